@@ -1,0 +1,109 @@
+//! The part of an instance that is the same in every state.
+
+use super::reference::References;
+use super::{Id, Outbox, StateFields, Workflow};
+
+/// An instance apart from its state's fields. It is boxed so that a transition moves a pointer.
+pub struct Body<W: Workflow>(pub(crate) Box<Contents<W>>);
+
+pub(crate) struct Contents<W: Workflow> {
+    pub id: Id<W>,
+    pub version: u64,
+    pub data: W::Data,
+    pub origin: Origin,
+    /// The transitions since the origin.
+    pub steps: Vec<Step<W>>,
+    /// The messages since the origin: those of the creation, then those of each step.
+    pub outbox: Outbox<W::Message>,
+    /// How many of those messages the creation emitted.
+    pub creation_messages: usize,
+    /// The references of states that were entered and left since the origin.
+    pub passed_references: References,
+}
+
+/// Where a value came from, which decides what saving it must prove.
+pub(crate) enum Origin {
+    /// From `new` or `with_id`.
+    New,
+    /// From a row that the caller supplied, which proves nothing about what is stored.
+    Detached,
+    /// From the store.
+    #[cfg(feature = "store")]
+    Stored(Box<super::change::Base>),
+}
+
+pub(crate) struct Step<W: Workflow> {
+    /// An index into the graph's transitions.
+    pub transition: usize,
+    pub event: W::Event,
+    /// The length of the outbox after this step.
+    pub messages: usize,
+}
+
+/// A value that only this crate can make, for methods that only this crate may call.
+#[derive(Clone, Copy)]
+pub struct Seal(pub(crate) ());
+
+impl<W: Workflow> Body<W> {
+    /// The body of a new instance. `on_enter` is the initial state's hook.
+    pub fn new(
+        id: Id<W>,
+        data: W::Data,
+        on_enter: impl FnOnce(&mut W::Data, &mut Outbox<W::Message>),
+    ) -> Self {
+        let mut body = Self::at(id, 0, data, Origin::New);
+        let (data, outbox) = body.parts();
+        on_enter(data, outbox);
+        body.0.creation_messages = body.0.outbox.messages.len();
+        body
+    }
+
+    pub(crate) fn at(id: Id<W>, version: u64, data: W::Data, origin: Origin) -> Self {
+        Self(Box::new(Contents {
+            id,
+            version,
+            data,
+            origin,
+            steps: Vec::new(),
+            outbox: Outbox::default(),
+            creation_messages: 0,
+            passed_references: References::default(),
+        }))
+    }
+
+    #[must_use]
+    pub fn id(&self) -> Id<W> {
+        self.0.id
+    }
+
+    #[must_use]
+    pub fn version(&self) -> u64 {
+        self.0.version
+    }
+
+    #[must_use]
+    pub fn data(&self) -> &W::Data {
+        &self.0.data
+    }
+
+    /// What actions and entry hooks may change.
+    pub fn parts(&mut self) -> (&mut W::Data, &mut Outbox<W::Message>) {
+        (&mut self.0.data, &mut self.0.outbox)
+    }
+
+    /// Called before leaving a state that has reference fields, so that they still find the
+    /// instance if the state is never saved.
+    pub fn leaving(&mut self, state: &impl StateFields<W>) {
+        if !self.0.steps.is_empty() {
+            state.references(&mut self.0.passed_references);
+        }
+    }
+
+    /// Ends a transition, after all of its hooks have run.
+    #[inline]
+    pub fn record(&mut self, transition: usize, event: W::Event) {
+        let messages = self.0.outbox.messages.len();
+        self.0.steps.push(Step { transition, event, messages });
+        self.0.version += 1;
+    }
+}
