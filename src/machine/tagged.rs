@@ -7,7 +7,7 @@ use std::fmt::{self, Debug};
 use std::marker::PhantomData;
 
 use jiff::Timestamp;
-use serde::de::value::MapAccessDeserializer;
+use serde::de::value::{EnumAccessDeserializer, MapAccessDeserializer};
 use serde::de::{self, DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -31,7 +31,7 @@ pub trait Tagged: Serialize + DeserializeOwned + Debug + Send + Sync + 'static {
     #[doc(hidden)]
     fn index(&self) -> usize;
 
-    /// Reads an externally tagged enum whose variants are all structs, identified by index.
+    /// Reads an externally tagged enum whose variants are identified by index.
     #[doc(hidden)]
     fn deserialize_variant<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error>;
 
@@ -164,29 +164,50 @@ impl<'de, T: Tagged> de::DeserializeSeed<'de> for Fields<T> {
     type Value = T;
 
     fn deserialize<D: Deserializer<'de>>(self, fields: D) -> Result<T, D::Error> {
-        T::deserialize_variant(MapAccessDeserializer::new(OneEntry(self.0, Some(fields))))
+        T::deserialize_variant(EnumAccessDeserializer::new(Chosen(self.0, fields)))
     }
 }
 
-/// The map `{index: fields}`, which serde reads as an externally tagged enum.
-struct OneEntry<D>(usize, Option<D>);
+/// The index of a variant and the object of its fields, which serde reads as an enum.
+struct Chosen<D>(usize, D);
 
-impl<'de, D: Deserializer<'de>> de::MapAccess<'de> for OneEntry<D> {
+impl<'de, D: Deserializer<'de>> de::EnumAccess<'de> for Chosen<D> {
+    type Error = D::Error;
+    type Variant = Self;
+
+    fn variant_seed<K: de::DeserializeSeed<'de>>(
+        self,
+        seed: K,
+    ) -> Result<(K::Value, Self), D::Error> {
+        Ok((seed.deserialize(IntoDeserializer::<D::Error>::into_deserializer(self.0))?, self))
+    }
+}
+
+impl<'de, D: Deserializer<'de>> de::VariantAccess<'de> for Chosen<D> {
     type Error = D::Error;
 
-    fn next_key_seed<K: de::DeserializeSeed<'de>>(
-        &mut self,
-        seed: K,
-    ) -> Result<Option<K::Value>, D::Error> {
-        let key = self.1.is_some().then(|| seed.deserialize(self.0.into_deserializer()));
-        key.transpose()
+    fn unit_variant(self) -> Result<(), D::Error> {
+        self.1.deserialize_map(de::IgnoredAny).map(drop)
     }
 
-    fn next_value_seed<V: de::DeserializeSeed<'de>>(
-        &mut self,
-        seed: V,
+    /// serde asks for this where a variant has a flattened field.
+    fn newtype_variant_seed<S: de::DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<S::Value, D::Error> {
+        seed.deserialize(self.1)
+    }
+
+    fn tuple_variant<V: de::Visitor<'de>>(self, _: usize, _: V) -> Result<V::Value, D::Error> {
+        Err(de::Error::custom("fields must have names"))
+    }
+
+    fn struct_variant<V: de::Visitor<'de>>(
+        self,
+        _: &'static [&'static str],
+        visitor: V,
     ) -> Result<V::Value, D::Error> {
-        seed.deserialize(self.1.take().ok_or_else(|| de::Error::custom("no more fields"))?)
+        self.1.deserialize_map(visitor)
     }
 }
 
