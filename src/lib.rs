@@ -78,5 +78,5 @@ pub use uuid::Uuid;
 
 pub use machine::{
     Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, MessageOf, Outbox, ParseError,
-    Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow, graph, limits,
+    Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow, graph, limits,
 };

@@ -1,7 +1,7 @@
 //! The part of an instance that is the same in every state.
 
 use super::reference::References;
-use super::{Id, Outbox, StateFields, Workflow};
+use super::{Base, Id, Origin, Outbox, StateFields, Workflow};
 
 /// An instance apart from its state's fields. It is boxed so that a transition moves a pointer.
 pub struct Body<W: Workflow>(pub(crate) Box<Contents<W>>);
@@ -19,17 +19,6 @@ pub(crate) struct Contents<W: Workflow> {
     pub creation_messages: usize,
     /// The references of states that were entered and left since the origin.
     pub passed_references: References,
-}
-
-/// Where a value came from, which decides what saving it must prove.
-pub(crate) enum Origin {
-    /// From `new` or `with_id`.
-    New,
-    /// From a row that the caller supplied, which proves nothing about what is stored.
-    Detached,
-    /// From the store.
-    #[cfg(feature = "store")]
-    Stored(Box<super::change::Base>),
 }
 
 pub(crate) struct Step<W: Workflow> {
@@ -105,5 +94,14 @@ impl<W: Workflow> Body<W> {
         let messages = self.0.outbox.messages.len();
         self.0.steps.push(Step { transition, event, messages });
         self.0.version += 1;
+    }
+
+    /// Forgets what has been saved, and stands on the write that saved it.
+    pub(crate) fn rebase(&mut self, base: Base) {
+        self.0.origin = Origin::Stored(Box::new(base));
+        self.0.steps.clear();
+        self.0.outbox.messages.clear();
+        self.0.creation_messages = 0;
+        self.0.passed_references = References::default();
     }
 }

@@ -1,4 +1,7 @@
-//! The pure core: the graph, the traits, the row and the decisions. No I/O and no async.
+//! The pure core: the graph, the traits, the row and its checked rehydration. No I/O and no async.
+
+// Part of the core is there for the store.
+#![cfg_attr(not(feature = "store"), allow(dead_code, unused_imports))]
 
 pub mod graph;
 pub mod limits;
@@ -11,17 +14,19 @@ pub(crate) mod workflow;
 
 mod body;
 mod id;
+mod origin;
 mod outbox;
 mod reference;
 mod refusal;
 mod row;
 
-pub(crate) use body::Origin;
 pub use body::{Body, Seal};
 pub use id::Id;
 pub use json::Unstorable;
+pub(crate) use origin::{Base, Origin, Proof, Timing};
 pub use outbox::Outbox;
-pub use reference::References;
+pub(crate) use reference::FieldValue;
+pub use reference::{Reference, References};
 pub use refusal::{Refusal, Refused};
 pub use row::{Fault, Row, RowError};
 pub use tagged::{ParseError, Tagged};
