@@ -5,6 +5,16 @@ extern crate self as statewise;
 
 mod machine;
 
+#[cfg(feature = "store")]
+mod decision;
+#[cfg(feature = "store")]
+pub mod store;
+#[cfg(feature = "store")]
+mod worker;
+
+#[cfg(all(feature = "store", not(any(feature = "postgres", feature = "sqlite"))))]
+compile_error!("the feature `store` needs a database: enable `postgres` or `sqlite` instead");
+
 #[doc(hidden)]
 #[path = "expansion/mod.rs"]
 #[allow(clippy::missing_errors_doc)]
@@ -79,4 +89,15 @@ pub use uuid::Uuid;
 pub use machine::{
     Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, MessageOf, Outbox, ParseError,
     Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow, graph, limits,
+};
+
+#[cfg(feature = "store")]
+pub use {
+    decision::{Entry, EntryKind, First, Hold, Outcome},
+    sqlx,
+    store::{
+        Address, Call, Connection, Counts, Creation, Cursor, Dialect, Error, Letter, ManualClock,
+        Page, Resolution, Status, Store,
+    },
+    worker::{Envelope, Failure, Finding, Handled, Retry, RunningWorker, Worker},
 };

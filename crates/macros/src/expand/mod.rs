@@ -5,6 +5,7 @@
 
 mod any;
 mod docs;
+mod finders;
 mod graph;
 mod hook;
 mod illegal;
@@ -49,6 +50,7 @@ pub fn module(
     let Context { instance, any, .. } = &context;
 
     let types = types::declare(&context)?;
+    let finders = finders::declare(&context);
     let sealed = [
         instance::declare(&context)?,
         methods::implement(&context)?,
@@ -72,6 +74,7 @@ pub fn module(
         pub type Id = #library::Id<#any>;
 
         #types
+        #finders
 
         #[allow(unused, private_bounds, non_camel_case_types, non_snake_case)]
         #[allow(clippy::all, clippy::pedantic, clippy::nursery)]

@@ -1,0 +1,70 @@
+//! Delivering events from outside.
+
+use super::{Address, Call, Error, Recording, Store};
+use crate::decision::{Arrival, Decision, Outcome};
+use crate::machine::{Tagged, Workflow};
+
+/// The options that [`Store::deliver`] has besides those of every [`Recording`].
+#[derive(Debug, Default)]
+pub struct Delivery {
+    version: Option<u64>,
+}
+
+impl Store {
+    /// Gives an event from outside the answer that the declaration has for it, and records that.
+    ///
+    /// A lost race is decided again on the fresh row. Deferred events run in the same write,
+    /// before the event if they were already due, and after it if it frees them.
+    ///
+    /// # Errors
+    ///
+    /// An event that is not allowed is an [`Outcome`], not an error. After an error the key is
+    /// not used up. Besides the errors of loading and of the database:
+    ///
+    /// - [`Error::NotFound`] if the instance does not exist yet.
+    /// - [`Error::KeyReused`] if the key came before with another payload.
+    /// - [`Error::ReferenceTaken`], [`Error::TooManyDeferred`] and [`Error::Unstorable`].
+    pub fn deliver<W, E>(
+        &self,
+        to: impl Into<Address<W>>,
+        event: E,
+    ) -> Call<'static, Outcome<W>, Recording<Delivery>>
+    where
+        W: Workflow<Event = E>,
+        E: Tagged<Workflow = W>,
+    {
+        let (workflow, address) = (W::GRAPH.name, to.into());
+        Call::writing(self, Recording::default(), move |mut session, options| {
+            Box::pin(async move {
+                let (note, Delivery { version }) = options.checked(workflow)?;
+                let arrival = Arrival::new(&event, note).map_err(Error::unstorable(workflow))?;
+                let arrival = Arrival { version, ..arrival };
+                let id = session.resolve(address).await?.uuid();
+                let key = arrival.note.key.as_deref();
+                let decided = session.decide((workflow, id), key, |snapshot, recalled| {
+                    let (decision, verdict) =
+                        Decision::open(snapshot, recalled)?.deliver(&arrival)?;
+                    let (instance, change) = decision.finish();
+                    Ok(((instance, verdict), change))
+                });
+                let ((instance, verdict), written) = decided.await?;
+                Ok(verdict.with(written.rebase::<W>(instance)))
+            })
+        })
+    }
+}
+
+impl<T> Call<'_, T, Recording<Delivery>> {
+    /// Makes a repeat of this event a duplicate. The sender's id for the event is a good key.
+    ///
+    /// Keys are per instance, are compared letter for letter, and last as long as its history.
+    pub fn key(self, key: impl Into<String>) -> Self {
+        self.with_key(key.into())
+    }
+
+    /// Rejects the event as stale unless the instance still has the version that the sender saw.
+    pub fn version(mut self, version: u64) -> Self {
+        self.options.more.version = Some(version);
+        self
+    }
+}

@@ -1,0 +1,59 @@
+//! The store: instances in PostgreSQL or SQLite.
+//!
+//! Calls return a [`Call`], whose options are its methods. The types here that name those options
+//! seldom need to be written out.
+
+// From the calls, through the session and the shared statements, down to the databases.
+mod counts;
+mod deliver;
+mod holds;
+mod letters;
+mod listing;
+mod load;
+mod save;
+mod schema;
+mod status;
+
+mod call;
+mod page;
+
+mod commit;
+mod declarations;
+mod leases;
+mod query;
+mod session;
+
+mod lanes;
+mod request;
+mod signals;
+mod turns;
+
+pub(crate) mod backend;
+#[cfg(feature = "postgres")]
+mod postgres;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+
+mod clock;
+mod error;
+mod handle;
+mod id;
+
+pub use backend::{Connection, Dialect};
+pub use call::{Call, Recording};
+pub use clock::ManualClock;
+pub use counts::{Counting, Counts};
+pub use deliver::Delivery;
+pub use error::Error;
+pub use handle::Store;
+pub use holds::{Resolution, Review};
+pub use letters::{DeadLetters, Letter};
+pub use listing::Listing;
+pub use load::Address;
+pub use page::{Cursor, InvalidCursor, Page, Pager, Paging};
+pub use save::Creation;
+pub use status::Status;
+
+pub(crate) use leases::{Claimant, Lease};
+pub(crate) use session::Session;
+pub(crate) use signals::Work;

@@ -1,0 +1,491 @@
+-- The tables of statewise, format 1, for PostgreSQL. docs/storage.md describes them.
+
+CREATE TABLE statewise_format (version bigint NOT NULL);
+INSERT INTO statewise_format VALUES (1);
+
+-- JSON is `json`, not `jsonb`, which refuses \u0000 and rewrites numbers.
+CREATE TABLE statewise_instances (
+    id            uuid NOT NULL,
+    version       bigint NOT NULL,
+    token         bigint NOT NULL,
+    sequence      bigint NOT NULL,
+    entered_by    bigint NOT NULL,
+    messages      bigint NOT NULL,
+    queued        bigint NOT NULL,
+    revision      bigint NOT NULL,
+    created_at    timestamptz NOT NULL,
+    entered_at    timestamptz NOT NULL,
+    updated_at    timestamptz NOT NULL,
+    deadline_at   timestamptz,
+    fired_at      timestamptz,
+    wake_at       timestamptz,
+    lease         bigint,
+    leased_until  timestamptz,
+    passed_by     bigint,
+    held_by       bigint,
+    held_at       timestamptz,
+    deferred_due  boolean NOT NULL,
+    workflow      text COLLATE "C" NOT NULL,
+    state         text COLLATE "C" NOT NULL,
+    scope         text COLLATE "C",
+    wake_queue    text COLLATE "C" NOT NULL,
+    hold_cause    text,
+    deferred      json,
+    state_data    json NOT NULL,
+    data          json NOT NULL,
+    PRIMARY KEY (id, workflow)
+) WITH (fillfactor = 80);
+
+-- Every index but the primary key is partial, even where the condition always holds. A lookup by
+-- id then has one index to choose from, whatever the statistics were when its plan was cached.
+CREATE INDEX statewise_instances_state
+    ON statewise_instances (workflow, state, entered_at, id) WHERE state <> '';
+CREATE INDEX statewise_instances_scope
+    ON statewise_instances (workflow, scope, state, entered_at, id) WHERE scope IS NOT NULL;
+CREATE INDEX statewise_instances_deadline
+    ON statewise_instances (workflow, deadline_at, id) WHERE deadline_at IS NOT NULL;
+CREATE INDEX statewise_instances_wake
+    ON statewise_instances (workflow, wake_queue, wake_at) WHERE wake_at IS NOT NULL;
+CREATE INDEX statewise_instances_held
+    ON statewise_instances (workflow, held_at, id) WHERE held_at IS NOT NULL;
+
+CREATE TABLE statewise_history (
+    id           uuid NOT NULL,
+    sequence     bigint NOT NULL,
+    version      bigint NOT NULL,
+    revision     bigint NOT NULL,
+    token        bigint NOT NULL,
+    at           timestamptz NOT NULL,
+    deferred_at  bigint,
+    workflow     text COLLATE "C" NOT NULL,
+    kind         text NOT NULL,
+    from_state   text,
+    to_state     text NOT NULL,
+    event        text,
+    message      text,
+    key          text COLLATE "C",
+    actor        text,
+    reason       text,
+    detail       text,
+    metadata     json,
+    payload      json,
+    PRIMARY KEY (id, workflow, sequence)
+);
+
+-- On an expression, so that no plan can look for a key by reading an instance's whole history.
+CREATE INDEX statewise_history_key ON statewise_history ((id::text || key)) WHERE key IS NOT NULL;
+
+CREATE TABLE statewise_references (
+    id        uuid NOT NULL,
+    workflow  text COLLATE "C" NOT NULL,
+    field     text COLLATE "C" NOT NULL,
+    value     text COLLATE "C" NOT NULL,
+    scope     text COLLATE "C" NOT NULL,
+    PRIMARY KEY (value, workflow, field, scope)
+);
+
+CREATE INDEX statewise_references_instance ON statewise_references (id);
+
+CREATE TABLE statewise_outbox (
+    id             uuid NOT NULL,
+    message_id     uuid NOT NULL,
+    position       bigint NOT NULL,
+    revision       bigint NOT NULL,
+    attempts       bigint NOT NULL,
+    lease          bigint NOT NULL,
+    created_at     timestamptz NOT NULL,
+    due_at         timestamptz,
+    leased_until   timestamptz,
+    passed_by      bigint,
+    failing_since  timestamptz,
+    dead_at        timestamptz,
+    queued         boolean NOT NULL,
+    withdrawable   boolean NOT NULL,
+    withdrawn      boolean NOT NULL,
+    passed         boolean NOT NULL,
+    workflow       text COLLATE "C" NOT NULL,
+    name           text NOT NULL,
+    state          text NOT NULL,
+    error          text,
+    trace          text,
+    payload        json NOT NULL,
+    PRIMARY KEY (id, workflow, position)
+) WITH (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02);
+
+-- A message that waits behind another has no due time, so claims never look at it.
+CREATE INDEX statewise_outbox_due ON statewise_outbox (workflow, due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX statewise_outbox_dead
+    ON statewise_outbox (workflow, dead_at, message_id) WHERE dead_at IS NOT NULL;
+
+CREATE TABLE statewise_declarations (
+    workflow     text COLLATE "C" NOT NULL,
+    revision     bigint NOT NULL,
+    fingerprint  bigint NOT NULL,
+    transitions  json NOT NULL
+);
+
+-- The arguments of the functions below. backend/fields.rs fills them, in this order.
+
+CREATE TYPE statewise_lookup AS (
+    workflow text, id uuid, key text, sequence bigint, field text, value text, scope text
+);
+
+CREATE TYPE statewise_entry AS (
+    n bigint, kind text, version bigint, from_state text, to_state text, event text, message text,
+    payload text, key text, actor text, reason text, metadata text, detail text, deferred_at bigint
+);
+
+CREATE TYPE statewise_message AS (
+    n bigint, message_id uuid, name text, payload text, state text, place bigint,
+    withdrawable boolean, withdrawn boolean, trace text
+);
+
+CREATE TYPE statewise_reference AS (field text, value text, scope text);
+
+CREATE TYPE statewise_settlement AS (
+    position bigint, lease bigint, unless_withdrawn boolean, removes boolean, dequeues boolean,
+    retry_after bigint, passed boolean, error text
+);
+
+CREATE TYPE statewise_change AS (
+    n bigint, token bigint, workflow text, id uuid, revision bigint, creates boolean,
+    from_token bigint, from_version bigint, from_state text, lease bigint,
+    from_sequence bigint, held_by bigint, held_at timestamptz, hold_cause text,
+    deferred text, deferred_due boolean,
+    state text, version bigint, state_data text, data text, scope text, entered_by bigint,
+    created_at timestamptz, entered_at timestamptz,
+    deadline_at timestamptz, deadline_after bigint, fired_at timestamptz, withdraws boolean,
+    wake_queue text, wake_at timestamptz, enqueues bigint, dequeues bigint,
+    entries statewise_entry[], messages statewise_message[], refs statewise_reference[],
+    settlements statewise_settlement[]
+);
+
+-- The functions fix their own planner settings. Otherwise a statement over short arrays is planned
+-- anew on each call, and a plan cached while a table was tiny goes on scanning all of it. For the
+-- same reason rows are found in lateral subqueries and changed by ctid, which leaves no choice of
+-- join order.
+
+CREATE FUNCTION statewise_read(lookups statewise_lookup[], manual_now timestamptz)
+RETURNS TABLE (
+    n bigint, id uuid, version bigint, revision bigint, state text, state_data json, data json,
+    token bigint, sequence bigint, entered_by bigint, scope text, created_at timestamptz,
+    updated_at timestamptz, entered_at timestamptz, deadline_at timestamptz, fired_at timestamptz,
+    held_by bigint, held_at timestamptz, hold_cause text, deferred json, deferred_due boolean,
+    wake_queue text, keyed bigint, now timestamptz
+)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    clock timestamptz := coalesce(manual_now, clock_timestamp());
+BEGIN
+    RETURN QUERY
+    SELECT l.ordinality - 1, i.id, i.version, i.revision, i.state, i.state_data, i.data,
+        i.token, i.sequence, i.entered_by, i.scope, i.created_at,
+        i.updated_at, i.entered_at, i.deadline_at, i.fired_at,
+        i.held_by, i.held_at, i.hold_cause, i.deferred, i.deferred_due, i.wake_queue,
+        CASE WHEN l.key IS NOT NULL THEN (
+            SELECT CASE WHEN h.kind NOT IN ('rejected', 'created') THEN h.sequence END
+            FROM statewise_history h
+            WHERE h.id::text || h.key = i.id::text || l.key AND h.key IS NOT NULL
+                AND h.workflow || '' = l.workflow
+            ORDER BY h.sequence DESC LIMIT 1
+        ) END,
+        clock
+    FROM unnest(lookups) WITH ORDINALITY l
+    CROSS JOIN LATERAL (
+        SELECT * FROM statewise_instances i WHERE i.id = l.id AND i.workflow = l.workflow LIMIT 1
+    ) i;
+END $$;
+
+-- Writes each change whose expectations hold. A written change comes back with the time, one whose
+-- row is locked comes back without, and one that lost does not come back.
+CREATE FUNCTION statewise_write(changes statewise_change[], manual_now timestamptz)
+RETURNS TABLE (n bigint, written_at timestamptz)
+LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET enable_hashjoin = off SET enable_mergejoin = off SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    clock timestamptz := coalesce(manual_now, clock_timestamp());
+    written bigint[];
+    unsettled bigint[];
+    settling boolean;
+    withdrawing boolean;
+    change record;
+BEGIN
+    WITH wanted AS MATERIALIZED (
+        SELECT * FROM unnest(changes) c
+        WHERE c.refs IS NULL OR NOT EXISTS (
+            SELECT FROM unnest(c.refs) r
+            WHERE c.id <> (
+                SELECT t.id FROM statewise_references t
+                WHERE t.value = r.value AND t.workflow = c.workflow
+                    AND t.field = r.field AND t.scope = r.scope
+            )
+        )
+    ), locked AS MATERIALIZED (
+        SELECT c.*, i.ctid AS place, i.sequence AS old_sequence, i.messages AS old_messages,
+            i.queued - c.dequeues AS ahead
+        FROM wanted c
+        LEFT JOIN LATERAL (
+            SELECT i.ctid, i.token, i.version, i.state, i.sequence, i.held_by, i.lease,
+                i.messages, i.queued
+            FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
+            LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
+        ) i ON true
+        WHERE NOT c.creates AND CASE
+            WHEN i.ctid IS NULL THEN (
+                SELECT true FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
+            )
+            ELSE (c.from_token IS NULL OR (
+                    i.token = c.from_token AND i.version = c.from_version AND i.state = c.from_state
+                    AND coalesce(i.sequence = c.from_sequence, i.held_by IS NULL)
+                ))
+                AND (c.lease IS NULL OR i.lease = c.lease)
+                AND (c.settlements IS NULL OR (
+                    SELECT o.lease = (c.settlements[1]).lease
+                        AND NOT (o.withdrawn AND (c.settlements[1]).unless_withdrawn)
+                    FROM statewise_outbox o
+                    WHERE o.id = c.id AND o.workflow = c.workflow
+                        AND o.position = (c.settlements[1]).position
+                    FOR UPDATE
+                ))
+        END
+    ), changed AS (
+        UPDATE statewise_instances i SET
+            sequence = i.sequence + coalesce(cardinality(c.entries), 0),
+            messages = i.messages + coalesce(cardinality(c.messages), 0),
+            queued = c.ahead + c.enqueues,
+            state = coalesce(c.state, i.state),
+            version = coalesce(c.version, i.version),
+            state_data = coalesce(c.state_data::json, i.state_data),
+            data = coalesce(c.data::json, i.data),
+            scope = coalesce(c.scope, i.scope),
+            token = CASE WHEN c.state IS NULL THEN i.token ELSE c.token END,
+            revision = CASE WHEN c.state IS NULL THEN i.revision ELSE c.revision END,
+            updated_at = CASE WHEN c.version > i.version THEN clock ELSE i.updated_at END,
+            entered_by = coalesce(i.sequence + c.entered_by, i.entered_by),
+            entered_at = CASE WHEN c.entered_by IS NULL THEN i.entered_at ELSE clock END,
+            fired_at = CASE WHEN c.state IS NULL THEN i.fired_at ELSE c.fired_at END,
+            deadline_at = CASE WHEN c.state IS NULL THEN i.deadline_at
+                ELSE coalesce(c.deadline_at, clock + c.deadline_after * interval '1 microsecond') END,
+            held_by = CASE WHEN c.from_sequence IS NULL THEN i.held_by ELSE c.held_by END,
+            held_at = CASE WHEN c.from_sequence IS NULL THEN i.held_at ELSE c.held_at END,
+            hold_cause = CASE WHEN c.from_sequence IS NULL THEN i.hold_cause ELSE c.hold_cause END,
+            deferred = CASE WHEN c.from_sequence IS NULL THEN i.deferred ELSE c.deferred::json END,
+            deferred_due = coalesce(
+                c.deferred_due, i.deferred_due OR (c.state IS NOT NULL AND i.deferred IS NOT NULL)
+            ),
+            wake_queue = coalesce(c.wake_queue, i.wake_queue),
+            wake_at = CASE
+                WHEN c.wake_queue IS NULL THEN i.wake_at
+                WHEN c.wake_at IS NOT NULL THEN c.wake_at
+                WHEN coalesce(c.deferred_due, i.deferred IS NOT NULL) THEN clock
+                WHEN c.state IS NULL THEN i.deadline_at
+                ELSE coalesce(c.deadline_at, clock + c.deadline_after * interval '1 microsecond') END,
+            lease = CASE WHEN c.lease IS NULL THEN i.lease END,
+            leased_until = CASE WHEN c.lease IS NULL AND i.passed_by IS NULL THEN i.leased_until END,
+            passed_by = NULL
+        FROM locked c WHERE i.ctid = c.place
+        RETURNING c.n, c.token, c.workflow, c.id, c.revision, i.version, i.state,
+            c.old_sequence, c.old_messages, c.ahead, c.entries, c.messages, c.refs,
+            c.settlements IS NOT NULL AS settles, c.withdraws AND c.ahead > 0 AS withdraws
+    ), created AS (
+        INSERT INTO statewise_instances (
+            id, workflow, version, token, sequence, entered_by, messages, queued, revision,
+            created_at, entered_at, updated_at, deadline_at, wake_at, deferred_due,
+            state, scope, wake_queue, state_data, data
+        )
+        SELECT c.id, c.workflow, c.version, c.token, cardinality(c.entries), c.entered_by,
+            coalesce(cardinality(c.messages), 0), c.enqueues, c.revision,
+            coalesce(c.created_at, clock), coalesce(c.entered_at, clock),
+            coalesce(c.entered_at, clock), d.at, d.at, false,
+            c.state, c.scope, c.wake_queue, c.state_data::json, c.data::json
+        FROM wanted c, LATERAL (
+            SELECT coalesce(c.deadline_at, clock + c.deadline_after * interval '1 microsecond') AS at
+        ) d
+        WHERE c.creates
+        ON CONFLICT (id, workflow) DO NOTHING
+        RETURNING token
+    ), applied AS MATERIALIZED (
+        SELECT * FROM changed
+        UNION ALL
+        SELECT c.n, c.token, c.workflow, c.id, c.revision, c.version, c.state,
+            0, 0, 0, c.entries, c.messages, c.refs, false, false
+        FROM wanted c WHERE c.creates AND c.token = ANY (ARRAY(SELECT token FROM created))
+    ), entries AS (
+        INSERT INTO statewise_history (
+            id, workflow, sequence, version, revision, token, at, kind, from_state, to_state,
+            event, message, payload, key, actor, reason, metadata, detail, deferred_at
+        )
+        SELECT c.id, c.workflow, c.old_sequence + e.n, coalesce(e.version, c.version), c.revision,
+            c.token, clock, e.kind, e.from_state, coalesce(e.to_state, c.state),
+            e.event, e.message, e.payload::json, e.key, e.actor, e.reason, e.metadata::json,
+            e.detail, e.deferred_at
+        FROM applied c, unnest(c.entries) e WHERE c.entries IS NOT NULL
+    ), messages AS (
+        INSERT INTO statewise_outbox (
+            id, workflow, position, message_id, revision, attempts, lease, created_at, due_at,
+            queued, withdrawable, withdrawn, passed, name, state, trace, payload
+        )
+        SELECT c.id, c.workflow, c.old_messages + m.n, m.message_id, c.revision, 0, c.token, clock,
+            CASE WHEN m.place IS NULL OR c.ahead + m.place = 1 THEN clock END,
+            m.place IS NOT NULL, m.withdrawable, m.withdrawn, false, m.name, m.state, m.trace,
+            m.payload::json
+        FROM applied c, unnest(c.messages) m WHERE c.messages IS NOT NULL
+    ), refs AS (
+        -- A rival that took one since this statement began fails it, and so undoes it.
+        INSERT INTO statewise_references (id, workflow, field, value, scope)
+        SELECT c.id, c.workflow, r.field, r.value, r.scope
+        FROM applied c, unnest(c.refs) r
+        WHERE c.refs IS NOT NULL AND (
+            SELECT t.id FROM statewise_references t
+            WHERE t.value = r.value AND t.workflow = c.workflow
+                AND t.field = r.field AND t.scope = r.scope
+        ) IS NULL
+    )
+    SELECT array_agg(c.n), bool_or(c.settles), bool_or(c.withdraws), ARRAY(SELECT n FROM locked)
+    INTO written, settling, withdrawing, unsettled
+    FROM applied c;
+
+    IF settling THEN
+        WITH settled AS MATERIALIZED (
+            SELECT c.token, s.*, (
+                SELECT o.ctid FROM statewise_outbox o
+                WHERE o.id = c.id AND o.workflow = c.workflow AND o.position = s.position
+            ) AS place, CASE WHEN s.dequeues THEN (
+                SELECT CASE WHEN o.due_at IS NULL THEN o.ctid END FROM statewise_outbox o
+                WHERE o.id = c.id AND o.workflow = c.workflow AND o.position > s.position
+                    AND o.queued
+                ORDER BY o.position LIMIT 1
+            ) END AS next_place
+            FROM unnest(changes) c, unnest(c.settlements) s
+            WHERE c.settlements IS NOT NULL AND c.n = ANY (written)
+        ), removed AS (
+            DELETE FROM statewise_outbox o USING settled s WHERE o.ctid = s.place AND s.removes
+        ), kept AS (
+            UPDATE statewise_outbox o SET
+                lease = s.token, leased_until = NULL, passed_by = NULL,
+                queued = o.queued AND NOT s.dequeues, passed = s.passed,
+                due_at = clock + s.retry_after * interval '1 microsecond',
+                dead_at = CASE WHEN s.retry_after IS NULL THEN clock END,
+                error = coalesce(s.error, o.error),
+                attempts = CASE WHEN s.error IS NULL THEN 0 ELSE o.attempts END,
+                failing_since = CASE WHEN s.error IS NOT NULL THEN coalesce(o.failing_since, clock) END
+            FROM settled s WHERE o.ctid = s.place AND NOT s.removes
+        )
+        UPDATE statewise_outbox o SET due_at = clock FROM settled s WHERE o.ctid = s.next_place;
+    END IF;
+
+    IF withdrawing THEN
+        FOR change IN
+            SELECT c.id, c.workflow, c.token FROM unnest(changes) c
+            WHERE c.withdraws AND c.n = ANY (written)
+        LOOP
+            -- The worker records the withdrawal, once any attempt that is running has ended.
+            UPDATE statewise_outbox o SET
+                withdrawn = true, dead_at = NULL,
+                due_at = CASE WHEN o.due_at IS NOT NULL OR o.dead_at IS NOT NULL THEN clock END
+            WHERE o.id = change.id AND o.workflow = change.workflow
+                AND o.withdrawable AND o.queued AND NOT o.withdrawn AND o.lease <> change.token;
+        END LOOP;
+    END IF;
+
+    -- A row that was locked and passed its checks, yet was not changed, is newer than the
+    -- statement's snapshot. It is as good as busy.
+    RETURN QUERY
+    SELECT w, clock FROM unnest(written) w
+    UNION ALL
+    SELECT u, NULL FROM unnest(unsettled) u WHERE u <> ALL (coalesce(written, '{}'));
+END $$;
+
+-- For changes of many callers: one reference that an open transaction holds must not stall them.
+CREATE FUNCTION statewise_write_shared(changes statewise_change[], manual_now timestamptz)
+RETURNS TABLE (n bigint, written_at timestamptz)
+LANGUAGE plpgsql SET lock_timeout = '25ms'
+AS $$ BEGIN RETURN QUERY SELECT * FROM statewise_write(changes, manual_now); END $$;
+
+-- For one change in the caller's transaction: it waits for the row, and losing is not an error.
+CREATE FUNCTION statewise_write_within(changes statewise_change[], manual_now timestamptz)
+RETURNS TABLE (n bigint, written_at timestamptz)
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
+AS $$
+DECLARE
+    change statewise_change := changes[1];
+BEGIN
+    PERFORM FROM statewise_instances i
+    WHERE i.id = change.id AND i.workflow = change.workflow FOR NO KEY UPDATE;
+    -- An exception block is a subtransaction, which only a taken reference is worth.
+    IF change.refs IS NULL THEN
+        RETURN QUERY SELECT * FROM statewise_write(changes, manual_now);
+        RETURN;
+    END IF;
+    BEGIN
+        RETURN QUERY SELECT * FROM statewise_write(changes, manual_now);
+    EXCEPTION WHEN unique_violation THEN
+        IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
+            RAISE serialization_failure USING MESSAGE = 'a reference was taken concurrently';
+        END IF;
+    END;
+END $$;
+
+-- Leases are in real time, whatever the store's clock says. Work that a worker has passed by, for
+-- want of newer code, is at once open to workers with another declaration.
+
+CREATE FUNCTION statewise_claim_messages(
+    of_workflow text, oldest_revision bigint, newest_revision bigint, fingerprint bigint,
+    claim bigint, lease_length bigint, most bigint, manual_now timestamptz
+)
+RETURNS TABLE (message statewise_outbox, now timestamptz)
+LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET enable_sort = off SET jit = off
+AS $$
+DECLARE
+    real_now timestamptz := clock_timestamp();
+    clock timestamptz := coalesce(manual_now, real_now);
+BEGIN
+    RETURN QUERY
+    UPDATE statewise_outbox o SET
+        lease = claim, leased_until = real_now + lease_length * interval '1 microsecond',
+        passed_by = NULL, attempts = o.attempts + 1
+    WHERE o.ctid = ANY (ARRAY(
+        SELECT d.ctid FROM statewise_outbox d
+        WHERE d.workflow = of_workflow AND d.due_at <= clock
+            AND d.revision BETWEEN oldest_revision AND newest_revision
+            AND (d.leased_until IS NULL OR d.leased_until <= real_now OR d.passed_by <> fingerprint)
+        ORDER BY d.due_at LIMIT most FOR UPDATE SKIP LOCKED
+    ))
+    RETURNING o, clock;
+END $$;
+
+CREATE FUNCTION statewise_claim_instances(
+    of_workflow text, oldest_revision bigint, newest_revision bigint, fingerprint bigint,
+    claim bigint, lease_length bigint, most bigint, manual_now timestamptz, queue text
+)
+RETURNS SETOF uuid
+LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET enable_sort = off SET jit = off
+AS $$
+DECLARE
+    real_now timestamptz := clock_timestamp();
+BEGIN
+    RETURN QUERY
+    UPDATE statewise_instances i SET
+        lease = claim, leased_until = real_now + lease_length * interval '1 microsecond',
+        passed_by = NULL
+    WHERE i.ctid = ANY (ARRAY(
+        SELECT d.ctid FROM statewise_instances d
+        WHERE d.workflow = of_workflow AND d.wake_queue = queue
+            AND d.wake_at <= coalesce(manual_now, real_now)
+            AND d.revision BETWEEN oldest_revision AND newest_revision
+            AND (d.leased_until IS NULL OR d.leased_until <= real_now OR d.passed_by <> fingerprint)
+        ORDER BY d.wake_at LIMIT most FOR NO KEY UPDATE SKIP LOCKED
+    ))
+    RETURNING i.id;
+END $$;

@@ -1,0 +1,1 @@
+SELECT * FROM statewise_read($1, $2)

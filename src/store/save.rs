@@ -1,0 +1,143 @@
+//! Saving typed values.
+
+use std::sync::Arc;
+
+use uuid::Uuid;
+
+use super::commit::reference_taken;
+use super::{Call, Error, Recording, Session, Store};
+use crate::decision::{CREATION_KEY, Change, Expect, Note, Recorder};
+use crate::machine::{Instance, Origin, Workflow, json};
+
+/// What [`Store::create`] did.
+#[derive(Debug)]
+pub enum Creation<I: Instance> {
+    /// This call created the instance.
+    New(I),
+    /// An earlier call with the same key did. Here it is, in its present state.
+    Existing(I::Workflow),
+}
+
+impl Store {
+    /// Stores a new instance, or the transitions that a loaded one has taken since.
+    ///
+    /// The row, an entry for each transition, the messages, the deadline and the references are
+    /// written by one statement. The value comes back ready for its next transition.
+    ///
+    /// # Errors
+    ///
+    /// A failed call consumes the value, so load it again. Besides the database's errors:
+    ///
+    /// - [`Error::Conflict`] if someone else wrote first, or the value comes from a transaction
+    ///   that was rolled back.
+    /// - [`Error::Held`], [`Error::ReferenceTaken`], [`Error::Unstorable`] and [`Error::Detached`].
+    pub fn save<I: Instance>(&self, instance: I) -> Call<'static, I, Recording> {
+        Call::writing(self, Recording::default(), |mut session, options| {
+            Box::pin(async move {
+                let (note, ()) = options.checked(I::Workflow::GRAPH.name)?;
+                let change = change_of(&instance, &note)?;
+                match session.commit(&change).await? {
+                    Some(written) => Ok(written.rebase(instance)),
+                    None => Err(session.explain_save(&change).await?),
+                }
+            })
+        })
+    }
+
+    /// Stores a new instance once, however often a client repeats its request with this key.
+    ///
+    /// Keys are unique within the workflow, or within the instance's scope if it has one.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::KeyReused`] if the key created an instance with other data, [`Error::Conflict`] if
+    /// the instance is not new, and those of [`save`](Self::save).
+    pub fn create<I: Instance>(
+        &self,
+        instance: I,
+        key: impl Into<String>,
+    ) -> Call<'static, Creation<I>, Recording> {
+        let call = Call::writing(self, Recording::default(), |mut session, options| {
+            Box::pin(async move {
+                let (workflow, id) = (I::Workflow::GRAPH.name, instance.view().0.id().uuid());
+                let (note, ()) = options.checked(workflow)?;
+                if matches!(instance.view().0.0.origin, Origin::Stored(_)) {
+                    return Err(Error::Conflict { workflow, id });
+                }
+                let change = change_of(&instance, &note)?;
+                if let Some(written) = session.commit(&change).await? {
+                    return Ok(Creation::New(written.rebase(instance)));
+                }
+                // The key sorts before the references, which a repeated request repeats too.
+                match session.owners(&change).await?.first() {
+                    Some(&Some(owner)) if change.references[0].reference.field == CREATION_KEY => {
+                        let key = note.key.unwrap_or_default();
+                        session.existing(&instance, owner, key).await.map(Creation::Existing)
+                    }
+                    _ => Err(session.explain_save(&change).await?),
+                }
+            })
+        });
+        call.with_key(key.into())
+    }
+}
+
+impl<I: Instance> Creation<I> {
+    /// The instance, whichever call created it.
+    #[must_use]
+    pub fn into_any(self) -> I::Workflow {
+        match self {
+            Self::New(instance) => instance.into_any(),
+            Self::Existing(any) => any,
+        }
+    }
+}
+
+impl Session<'_> {
+    /// Why a typed value lost.
+    pub async fn explain_save(&mut self, change: &Change) -> Result<Error, Error> {
+        let (workflow, id) = (change.graph.name, change.id);
+        let stored = self.read(workflow, id, None).await?;
+        let is_current = match (&change.expect, &stored) {
+            (Expect::Version(proof), Some(stored)) => proof.token == stored.token,
+            (Expect::Absent, None) => true,
+            _ => false,
+        };
+        if is_current {
+            if let Some(hold) = stored.and_then(|stored| stored.hold) {
+                return Ok(Error::Held { workflow, id, cause: hold.cause });
+            }
+            if let Some((new, owner)) = self.taken_reference(change).await? {
+                return Ok(reference_taken(change.graph, new, owner));
+            }
+        }
+        Ok(Error::Conflict { workflow, id })
+    }
+
+    /// The instance that a key created, if that was from the same data as `repeated`.
+    async fn existing<I: Instance>(
+        &mut self,
+        repeated: &I,
+        id: Uuid,
+        key: String,
+    ) -> Result<I::Workflow, Error> {
+        let graph = I::Workflow::GRAPH;
+        let snapshot = self.read(graph.name, id, None).await?;
+        let snapshot = snapshot.ok_or(Error::Conflict { workflow: graph.name, id })?;
+        let existing = snapshot.open()?;
+        let creation = self.entries(graph.name, id, &[1]).await?.pop().flatten();
+        let first = creation.and_then(|entry| entry.data::<I::Workflow>());
+        match first.as_deref().map(|text| json::decode("data", text)) {
+            Some(Ok(first)) if I::Workflow::same_data(&first, repeated.view().0.data()) => {
+                Ok(existing)
+            }
+            _ => Err(Error::KeyReused { workflow: graph.name, id, key }),
+        }
+    }
+}
+
+fn change_of<I: Instance>(instance: &I, note: &Note) -> Result<Arc<Change>, Error> {
+    let (workflow, id) = (I::Workflow::GRAPH.name, instance.view().0.id().uuid());
+    let change = Recorder::save(instance, note).map_err(Error::unstorable(workflow))?;
+    change.map(Arc::new).ok_or(Error::Detached { workflow, id })
+}

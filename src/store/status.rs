@@ -1,0 +1,113 @@
+//! Where one instance is, and how it got there.
+
+use jiff::Timestamp;
+
+use super::backend::sql;
+use super::{Call, Error, Store};
+use crate::decision::{Entry, Hold, Snapshot};
+use crate::machine::{Fault, Id, Instance, Row, RowError, Workflow};
+
+/// An instance with what the store knows about it. It is there even if the row does not load.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Status<I: Instance> {
+    /// The id.
+    pub id: Id<I::Workflow>,
+    /// The instance, or why its row does not load.
+    pub instance: Result<I, RowError>,
+    /// The name of the state: as declared if the row loads, else as stored.
+    pub state: String,
+    /// The events that have a transition from that state.
+    pub allowed: Vec<&'static str>,
+    /// The row as it is stored.
+    pub row: Row,
+    /// The value of the `#[scope]` field.
+    pub scope: Option<String>,
+    /// When it was created.
+    pub created_at: Timestamp,
+    /// When it entered its state.
+    pub since: Timestamp,
+    /// When it took its latest transition, even one that stayed.
+    pub updated_at: Timestamp,
+    /// When its time in this state runs out.
+    pub deadline: Option<Timestamp>,
+    /// Whether that has passed.
+    pub overdue: bool,
+    /// Why it is stopped for review, if it is.
+    pub hold: Option<Hold>,
+    /// The sequence numbers of the timeline entries whose events are still deferred.
+    pub deferred: Vec<u64>,
+    /// When this was read, by the store's clock.
+    pub as_of: Timestamp,
+}
+
+impl Store {
+    /// An instance's state, since when, and what can happen next.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotFound`]. A row that does not load is reported inside the status.
+    pub fn status<W: Workflow>(&self, id: Id<W>) -> Call<'static, Status<W>> {
+        Call::reading(self, (), move |mut session, ()| {
+            Box::pin(async move { Ok(session.snapshot(id).await?.into()) })
+        })
+    }
+
+    /// The creation or adoption, then each transition and upgrade, oldest first.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotFound`].
+    pub fn history<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>> {
+        self.entries(id, false)
+    }
+
+    /// The history with all that changed nothing: other events, holds and failed attempts.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::NotFound`].
+    pub fn timeline<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>> {
+        self.entries(id, true)
+    }
+
+    fn entries<W: Workflow>(&self, id: Id<W>, all: bool) -> Call<'static, Vec<Entry>> {
+        let (workflow, id) = (W::GRAPH.name, id.uuid());
+        Call::reading(self, (), move |mut session, ()| {
+            Box::pin(async move {
+                let values = [workflow.into(), id.into(), all.into()];
+                let records = session.query(&sql!(shared "timeline"), &values).await?;
+                if records.is_empty() {
+                    return Err(Error::not_found(workflow, id));
+                }
+                Ok(records.into_iter().map(|mut it| it.entry()).collect::<Result<_, _>>()?)
+            })
+        })
+    }
+}
+
+impl<I: Instance> From<Snapshot> for Status<I> {
+    fn from(snapshot: Snapshot) -> Self {
+        let any = snapshot.open::<I::Workflow>();
+        let state = any.as_ref().map_or(&*snapshot.row.state, |any| any.view().1.name()).to_owned();
+        let allowed = any.as_ref().map(Instance::allowed_events).unwrap_or_default();
+        let narrow =
+            |any| I::from_any(any).map_err(|_| snapshot.row.error(Fault::other_state::<I>()));
+        Self {
+            id: snapshot.row.id.into(),
+            instance: any.and_then(narrow),
+            state,
+            allowed,
+            overdue: snapshot.is_overdue(),
+            row: snapshot.row,
+            scope: snapshot.scope,
+            created_at: snapshot.created_at,
+            since: snapshot.timing.entered_at,
+            updated_at: snapshot.updated_at,
+            deadline: snapshot.timing.deadline,
+            hold: snapshot.hold,
+            deferred: snapshot.deferred,
+            as_of: snapshot.now,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! The one loop that all of a worker's jobs run under.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use jiff::Timestamp;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::sleep;
+
+use super::Retry;
+use crate::machine::graph::Graph;
+use crate::store::{Claimant, Error, Session, Store, Work};
+
+/// The least that anything is put off by. With no pause at all, a clock that stands still would
+/// keep a worker busy for ever.
+pub(super) const MOMENT: Duration = Duration::from_millis(1);
+
+/// Before sleeping longer than this, the loop asks when the next work is due.
+const WORTH_ASKING: Duration = Duration::from_millis(20);
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Settings {
+    pub concurrency: usize,
+    pub timeout: Duration,
+    pub lease: Duration,
+    pub poll: Duration,
+    pub retry: Retry,
+}
+
+/// What a job has to work with.
+#[derive(Clone)]
+pub(super) struct Context {
+    pub store: Store,
+    pub settings: Settings,
+    pub claimant: Claimant,
+}
+
+/// One claimed piece of work, from start to acknowledgement.
+pub(super) type Task = BoxFuture<'static, Result<(), Error>>;
+
+/// The outbox, the deadlines or the reconcilers of one workflow.
+pub(super) trait Job: Any + Send + Sync {
+    fn graph(&self) -> &'static Graph;
+
+    fn work(&self) -> Work;
+
+    /// Claims what is due, up to `most`.
+    fn run_once(
+        self: Arc<Self>,
+        context: Arc<Context>,
+        most: usize,
+    ) -> BoxFuture<'static, Result<Vec<Task>, Error>>;
+
+    /// When the next work that is not due at `now` will be.
+    fn next_due<'a>(
+        &'a self,
+        context: &'a Context,
+        now: Timestamp,
+    ) -> BoxFuture<'a, Result<Option<Timestamp>, Error>>;
+}
+
+impl Context {
+    pub async fn session(&self) -> Result<Session<'static>, Error> {
+        Session::open(self.store.clone()).await
+    }
+}
+
+/// Runs a job until `stop` says so, then waits for what it has started.
+pub(super) async fn drive(
+    job: Arc<dyn Job>,
+    context: Arc<Context>,
+    mut stop: watch::Receiver<bool>,
+) {
+    let Settings { concurrency, poll, .. } = context.settings;
+    let (workflow, work) = (job.graph().name, job.work());
+    let mut signal = context.store.shared.signals.subscribe(workflow, work);
+    // Every transition signals, and few leave a deadline that is due, so those claims are spaced.
+    let shortest = if work == Work::Messages { MOMENT } else { WORTH_ASKING };
+    let mut pause = shortest;
+    let mut running = JoinSet::new();
+    while !*stop.borrow() {
+        while running.try_join_next().is_some() {}
+        let free = concurrency - running.len();
+        if free == 0 {
+            running.join_next().await;
+            continue;
+        }
+        signal.mark_unchanged();
+        match job.clone().run_once(context.clone(), free).await {
+            Ok(tasks) => {
+                let claimed = tasks.len();
+                for task in tasks {
+                    running.spawn(finish(workflow, task));
+                    pause = shortest;
+                }
+                if claimed == free {
+                    continue;
+                }
+            }
+            Err(error) => {
+                tracing::error!(workflow, %error, "the worker could not claim work");
+                pause = poll;
+            }
+        }
+        let wait = until_due(&*job, &context, pause.min(poll)).await;
+        // After a signal the pauses start short again, because the write that sent it may be part
+        // of a transaction that has yet to commit.
+        let signalled = async {
+            if work != Work::Messages {
+                sleep(shortest).await;
+            }
+            signal.changed().await
+        };
+        tokio::select! {
+            Ok(()) = signalled => pause = shortest,
+            () = sleep(wait) => pause = pause.saturating_mul(2).min(poll),
+            _ = stop.changed() => break,
+        }
+    }
+    while running.join_next().await.is_some() {}
+}
+
+/// A task that cannot be acknowledged is claimed again when its lease runs out.
+async fn finish(workflow: &'static str, task: Task) {
+    if let Err(error) = task.await {
+        tracing::error!(workflow, %error, "the worker could not record its work");
+    }
+}
+
+/// The pause, or the time until the next work is due if that is shorter.
+async fn until_due(job: &dyn Job, context: &Context, pause: Duration) -> Duration {
+    let ask = async {
+        let now = context.session().await?.now().await?;
+        let next = job.next_due(context, now).await?;
+        Ok::<_, Error>(next.map(|next| next.duration_since(now).unsigned_abs()))
+    };
+    // A manual clock is no nearer to the next work after any pause.
+    if pause <= WORTH_ASKING || context.store.clock().is_some() {
+        return pause;
+    }
+    ask.await.ok().flatten().map_or(pause, |until| until.min(pause))
+}
