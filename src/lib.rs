@@ -101,3 +101,6 @@ pub use {
     },
     worker::{Envelope, Failure, Finding, Handled, Retry, RunningWorker, Worker},
 };
+#[cfg(doctest)]
+#[doc = include_str!("../docs/declaring.md")]
+struct Declaring;

@@ -13,6 +13,7 @@ pub struct Restoring<'a, W: Workflow> {
     fields: &'a str,
 }
 
+#[doc(hidden)]
 impl<W: Workflow> Restoring<'_, W> {
     /// The index of the state that the row names.
     #[must_use]

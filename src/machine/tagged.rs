@@ -101,6 +101,7 @@ pub enum ParseError {
 }
 
 /// The body of `Deserialize` for events and messages.
+#[doc(hidden)]
 pub fn deserialize_tagged<'de, T: Tagged, D: Deserializer<'de>>(source: D) -> Result<T, D::Error> {
     source.deserialize_map(TagFinder(PhantomData)).map(unstamped)
 }

@@ -196,6 +196,7 @@ pub trait Instance: Debug + Send + Sync + Sized + 'static {
 }
 
 /// A state's fields, with the hooks that only read them.
+#[doc(hidden)]
 pub trait StateFields<W: Workflow>: Send + Sync {
     /// The index of the state in the graph.
     fn index(&self) -> usize;
@@ -254,12 +255,13 @@ impl<W: Workflow> dyn StateFields<W> + '_ {
 }
 
 /// Writes a state's fields as JSON that is sure to load again.
+#[doc(hidden)]
 pub fn encode_state<S: Serialize + DeserializeOwned>(state: &S) -> Result<String, Unstorable> {
     json::encode_checked("state", state)
 }
 
 /// The fault of an invariant that does not hold. `path` names what the hook looked at.
-pub fn broken_invariant(path: &str, reason: impl Display) -> Fault {
+pub(crate) fn broken_invariant(path: &str, reason: impl Display) -> Fault {
     Fault::Invariant { path: path.to_owned(), reason: reason.to_string() }
 }
 

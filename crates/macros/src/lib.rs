@@ -11,6 +11,8 @@ mod expand;
 mod names;
 mod parse;
 mod stored;
+#[cfg(test)]
+mod tests;
 
 use proc_macro_crate::{FoundCrate, crate_name};
 use proc_macro2::TokenStream;

@@ -32,8 +32,10 @@ impl Tree {
         // A field also goes missing if it was read under an alias, if its value is not worth
         // writing, or if a set came out in another order. But then changing its value shows.
         let mut read = HashSet::new();
-        self.missing_from(kept, "", &mut |path, field| {
-            let any_element = path.replace(|c: char| c.is_ascii_digit(), "");
+        self.missing_from(Some(kept), "", &mut |path, field| {
+            let parts =
+                path.split('[').map(|it| it.trim_start_matches(|c: char| c.is_ascii_digit()));
+            let any_element: String = parts.collect();
             if read.contains(&any_element) {
                 return false;
             }
@@ -63,25 +65,36 @@ impl Tree {
     /// The path of the first field that has a value here, is absent from `kept`, and is `confirmed`.
     fn missing_from(
         &self,
-        kept: &Self,
+        kept: Option<&Self>,
         path: &str,
         confirmed: &mut dyn FnMut(&str, &Self) -> bool,
     ) -> Option<String> {
-        match (self, kept) {
-            (Self::Object(ours), Self::Object(kept)) => ours.iter().find_map(|(name, field)| {
+        let none = BTreeMap::new();
+        let (kept_fields, kept_items) = match (self, kept) {
+            (Self::Object(_), Some(Self::Object(fields))) => (fields, &[][..]),
+            (Self::Array(_), Some(Self::Array(items))) => (&none, &items[..]),
+            (_, None) => (&none, &[][..]),
+            // The type wrote the value in another shape, so its parts cannot be matched up.
+            (_, Some(_)) => return None,
+        };
+        match self {
+            Self::Object(ours) => ours.iter().find_map(|(name, field)| {
                 let path = format!("{path}.{name}");
-                match (field, kept.get(name)) {
-                    (_, Some(kept)) => field.missing_from(kept, &path, confirmed),
+                let is_renamed =
+                    |(name, kept): (&String, &Self)| kept == field && !ours.contains_key(name);
+                match (field, kept_fields.get(name)) {
+                    (_, Some(kept)) => field.missing_from(Some(kept), &path, confirmed),
                     (Self::Leaf(text), None) if text == "null" => None,
-                    (_, None) => confirmed(&path, field).then_some(path),
+                    _ if confirmed(&path, field) => Some(path),
+                    _ if kept_fields.iter().any(is_renamed) => None,
+                    // It was read under an alias, but perhaps not all of it.
+                    _ => field.missing_from(None, &path, confirmed),
                 }
             }),
-            (Self::Array(ours), Self::Array(kept)) => {
-                (ours.iter().zip(kept).enumerate()).find_map(|(index, (item, kept))| {
-                    item.missing_from(kept, &format!("{path}[{index}]"), confirmed)
-                })
-            }
-            _ => None,
+            Self::Array(ours) => ours.iter().enumerate().find_map(|(index, item)| {
+                item.missing_from(kept_items.get(index), &format!("{path}[{index}]"), confirmed)
+            }),
+            Self::Leaf(_) => None,
         }
     }
 

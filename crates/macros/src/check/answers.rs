@@ -27,8 +27,8 @@ pub fn resolve<'a>(declaration: &'a Declaration, edges: &[Edge<'_>]) -> Result<V
                 .filter(|reply| objection(declaration, edges, &replies, reply).is_none());
             let rest: Vec<_> = rest.collect();
             if rest.is_empty() {
-                let name = &declared.record.ident;
-                let message = format!("`_` matches no state: none is left to answer `{name}` so");
+                let message = "`_` matches no state: each already has a transition with no guard \
+                               or an answer with no `when`, or is terminal and cannot defer";
                 return Err(Error::new(span, message));
             }
             replies.extend(rest);

@@ -9,8 +9,8 @@ use syn::{Error, Item, ItemMod, parse_quote};
 use crate::declaration::Subject;
 use crate::names;
 
-/// The module, with each type of the workflow an alias of the error itself. The compiler says
-/// nothing more about code that uses a type which failed to expand.
+/// The module, with each type of the workflow imported from nowhere. The compiler does not report
+/// such an import beside a `compile_error!`, and says nothing about code that uses its names.
 pub fn stub(library: &TokenStream, mut module: ItemMod, error: &Error) -> TokenStream {
     let error = error.to_compile_error();
     let instance = names::type_name("", &module.ident).ok();
@@ -18,7 +18,7 @@ pub fn stub(library: &TokenStream, mut module: ItemMod, error: &Error) -> TokenS
     let Some((_, items)) = &mut module.content else { return error };
 
     let fixed = ["Data", "Event", "Message", "Id"].map(|it| Ident::new(it, Span::call_site()));
-    let mut types: Vec<_> = fixed.into_iter().chain(any).collect();
+    let mut types: Vec<_> = fixed.into_iter().chain(instance).chain(any).collect();
     for item in items.iter_mut() {
         match item {
             Item::Enum(item) if item.ident == "State" => {
@@ -29,21 +29,15 @@ pub fn stub(library: &TokenStream, mut module: ItemMod, error: &Error) -> TokenS
             _ => {}
         }
     }
-    let mut types: BTreeMap<_, _> = types.into_iter().map(|it| (names::plain(&it), it)).collect();
-    let instance = instance.inspect(|instance| drop(types.remove(&names::plain(instance))));
-    let is_replaced = |name: &Ident| {
-        name == "State"
-            || types.contains_key(&names::plain(name))
-            || Some(name) == instance.as_ref()
-    };
+    let types: BTreeMap<_, _> = types.into_iter().map(|it| (names::plain(&it), it)).collect();
+    let is_replaced = |name: &Ident| name == "State" || types.contains_key(&names::plain(name));
     items.retain(|item| !crate::check::type_declared_by(item).is_some_and(is_replaced));
 
-    let (types, instance) = (types.values(), instance.iter());
+    let types = types.values();
     items.push(Item::Verbatim(quote! {
+        #error
         use #library::__private::prelude::*;
-        type __Mistake = #error;
-        #(pub type #types = __Mistake;)*
-        #(pub type #instance<S = ()> = <__Mistake as ::core::ops::Add<S>>::Output;)*
+        pub use self::{#(__Mistake as #types),*};
     }));
     module.attrs.push(parse_quote!(#[allow(unused)]));
     quote!(#module)

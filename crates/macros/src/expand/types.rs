@@ -1,7 +1,7 @@
 //! The user's own types: `Data`, a struct for each state, `Event` and `Message`.
 
 use proc_macro2::{Ident, TokenStream};
-use quote::{format_ident, quote};
+use quote::{format_ident, quote, quote_spanned};
 use syn::{Attribute, Result, Visibility};
 
 use super::{Context, docs, tagged};
@@ -78,19 +78,21 @@ fn structure(
         field
     });
     let is_unit = state_docs.is_none() && !record.braced && record.fields.is_empty();
-    let body = quote!({ #(#fields),* });
+    let body = quote_spanned!(name.span()=> { #(#fields),* });
     // serde would write a unit struct as `null`, so `struct Data;` gets braces and a constant.
     let unit = is_unit.then(|| {
         quote!(#[doc(hidden)] #[allow(non_upper_case_globals, dead_code)] pub const #name: #name = #name {};)
     });
     let docs = state_docs.into_iter();
+    // So that errors which show where the struct is defined show the user's line.
+    let head = quote_spanned!(name.span()=> pub struct #name);
     Ok(quote! {
         #debug
         #[derive(#serialize, #deserialize)]
         #serde_crate
         #(#others)*
         #(#[doc = #docs])*
-        pub struct #name #body
+        #head #body
 
         #unit #masked_debug
     })

@@ -10,7 +10,9 @@ mod upgrade;
 
 use proc_macro2::{Ident, Span, TokenStream};
 use syn::parse::Parser;
-use syn::{Error, Generics, Item, ItemEnum, ItemMod, LitStr, Result, Variant, parse_quote};
+use syn::{
+    Attribute, Error, Generics, Item, ItemEnum, ItemMod, LitStr, Result, Variant, parse_quote,
+};
 
 use crate::declaration::{Answer, Declaration, Enum, Mention, Options, Record};
 use crate::names;
@@ -42,7 +44,7 @@ pub fn declaration(arguments: TokenStream, mut module: ItemMod) -> Result<Declar
 
     refuse_generics(&data.generics)?;
     let known = Known { states: idents(&states), events: idents(&events) };
-    let invariants = take_all(&mut data.attrs, "invariant", |attr| attr.parse_args())?;
+    let invariants = take_all(&mut data.attrs, "invariant", Attribute::parse_args)?;
     Ok(Declaration {
         options,
         instance: names::type_name("", &module.ident)?,

@@ -11,7 +11,7 @@ use super::record::Kind;
 use super::{Known, hook, variant_record};
 use crate::declaration::{Deadline, Due, State, Undo};
 
-const CENTURY: Duration = Duration::from_secs(36_525 * 24 * 60 * 60);
+const CENTURY: Duration = Duration::from_hours(36_525 * 24);
 
 pub fn parse(mut variant: Variant, rename_all: Option<&str>, known: &Known) -> Result<State> {
     let attrs = &mut variant.attrs;
@@ -20,8 +20,8 @@ pub fn parse(mut variant: Variant, rename_all: Option<&str>, known: &Known) -> R
         initial: take_flag(attrs, "initial")?,
         terminal: aborted.is_some(),
         aborted: aborted == Some(true),
-        on_enter: take_all(attrs, "on_enter", |attr| attr.parse_args())?,
-        invariants: take_all(attrs, "invariant", |attr| attr.parse_args())?,
+        on_enter: take_all(attrs, "on_enter", Attribute::parse_args)?,
+        invariants: take_all(attrs, "invariant", Attribute::parse_args)?,
         deadline: take_one(attrs, "deadline", |attr| deadline(attr, known))?,
         undo: take_one(attrs, "undone_by", |attr| undo(attr, known))?,
         record: variant_record(Kind::State, variant, rename_all)?,

@@ -1,0 +1,28 @@
+#[statewise::workflow(name = "job")]
+mod job {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Open,
+        #[terminal]
+        Done,
+    }
+
+    pub enum Event {
+        #[transition(from = Open, to = Done, guard = ready())]
+        Finish,
+    }
+
+    fn ready() -> Result<(), String> {
+        Ok(())
+    }
+
+    impl Job<Open> {
+        pub fn force(self) {
+            let _ = self.body;
+        }
+    }
+}
+
+fn main() {}

@@ -1,0 +1,17 @@
+#[statewise::workflow(name = "job")]
+mod job {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Open,
+        Done,
+    }
+
+    pub enum Event {
+        #[transition(from = Open, to = Done)]
+        Finish,
+    }
+}
+
+fn main() {}

@@ -1,0 +1,18 @@
+#[statewise::workflow(name = "job")]
+mod job {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Open { owner: String },
+        #[terminal]
+        Done,
+    }
+
+    pub enum Event {
+        #[transition(from = Open, to = Done)]
+        Finish,
+    }
+}
+
+fn main() {}

@@ -1,0 +1,21 @@
+#[statewise::workflow(name = "job")]
+mod job {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Open,
+        #[terminal]
+        Done,
+    }
+
+    pub enum Event {
+        #[transition(from = Open, to = Done)]
+        Finish,
+        #[alias("FINISH")]
+        #[ignore_in(_)]
+        Complete,
+    }
+}
+
+fn main() {}

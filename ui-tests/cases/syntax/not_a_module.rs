@@ -1,0 +1,4 @@
+#[statewise::workflow(name = "job")]
+pub struct Job;
+
+fn main() {}

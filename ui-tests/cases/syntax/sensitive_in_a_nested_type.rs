@@ -1,0 +1,7 @@
+#[statewise::data]
+pub struct Address {
+    #[sensitive]
+    pub street: String,
+}
+
+fn main() {}

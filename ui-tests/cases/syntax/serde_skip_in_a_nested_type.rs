@@ -1,0 +1,7 @@
+#[statewise::data]
+pub struct Address {
+    #[serde(skip)]
+    pub city: String,
+}
+
+fn main() {}

@@ -1,0 +1,20 @@
+#[statewise::workflow(name = "job")]
+mod job {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Open,
+        #[terminal]
+        Done,
+    }
+
+    pub enum Event {
+        #[transition(from = Open, to = Done)]
+        Finish,
+    }
+}
+
+fn main() {
+    let _ = job::Job::with_id(statewise::order::Id::generate(), job::Data {});
+}

@@ -1,0 +1,23 @@
+//! Each file under `cases/` is one mistake, beside the error that it must cause.
+//!
+//! After changing a message, run with `TRYBUILD=overwrite` and read the difference.
+
+#[test]
+fn mistakes_do_not_compile() {
+    trybuild::TestCases::new().compile_fail("cases/*/*.rs");
+}
+
+#[test]
+fn each_mistake_causes_one_error_in_its_own_file() {
+    let paths: Vec<_> = glob::glob("cases/*/*.stderr").unwrap().map(Result::unwrap).collect();
+    assert!(!paths.is_empty());
+    for path in paths {
+        let (output, name) = (std::fs::read_to_string(&path).unwrap(), path.display());
+        let is_headline = |line: &&str| line.starts_with("error") || line.starts_with("warning");
+        assert_eq!(output.lines().filter(is_headline).count(), 1, "{name}");
+
+        let place = output.lines().find(|line| line.contains(" --> cases/"));
+        assert_eq!(place, output.lines().find(|line| line.contains(" --> ")), "{name}");
+        assert!(place.is_some(), "{name}");
+    }
+}
