@@ -4,7 +4,7 @@ use std::fmt;
 
 use jiff::Timestamp;
 use serde::de::IgnoredAny;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` must implement `Clone`",
@@ -62,6 +62,16 @@ impl Actor for Option<String> {
     fn stamp(&mut self, actor: Option<&str>) -> bool {
         *self = actor.map(str::to_owned);
         true
+    }
+}
+
+/// The stored form of every struct without fields.
+#[derive(Serialize, Deserialize)]
+pub struct NoFields {}
+
+impl NoFields {
+    pub fn read<'de, T, D: Deserializer<'de>>(source: D, value: T) -> Result<T, D::Error> {
+        Self::deserialize(source).map(|_| value)
     }
 }
 

@@ -22,8 +22,9 @@ mod values;
 #[statewise::workflow(name = "order")]
 pub mod order {
     use super::rules::{
-        answers_request, ask_provider, attempts_left, count_attempt, is_current, is_earlier,
-        is_same, is_same_if_any, not_reserved, set, settles_operation, tell_provider, within_limit,
+        answers_request, ask_provider, attempts_left, confirms, count_attempt, is_current,
+        is_earlier, is_same, is_same_if_any, not_reserved, set, settles_operation, tell_provider,
+        within_limit,
     };
     pub use super::values::{Currency, InvalidOrder, LineItem, LineItems};
 
@@ -153,6 +154,7 @@ pub mod order {
                      guard = settles_operation(data, state, event.attempt, event.operation_id))]
         #[defer_in(Submitting, when = is_current(data, event.attempt))]
         #[escalate_in(Submitting, Submitted, when = is_earlier(data, event.attempt))]
+        #[ignore_in(Fulfilled, when = confirms(state, event.operation_id, event.tracking_number))]
         #[escalate_in(Fulfilled, Failed, Cancelled)]
         ProviderFulfilled {
             /// The attempt that this answers.

@@ -1,6 +1,6 @@
 //! The hooks of the order workflow.
 
-use super::order::{Data, MAX_ATTEMPTS, Message, Submitted};
+use super::order::{Data, Fulfilled, MAX_ATTEMPTS, Message, Submitted};
 use crate::Outbox;
 
 pub fn within_limit(attempts: &u8) -> Result<(), String> {
@@ -48,6 +48,11 @@ pub fn is_same(ours: &str, theirs: &str) -> bool {
 /// An order that the provider rejected has no operation.
 pub fn is_same_if_any(ours: &Option<String>, theirs: &str) -> bool {
     ours.as_deref() == Some(theirs)
+}
+
+/// The store sees a plain repeat by itself, but not for an order adopted without its history.
+pub fn confirms(state: &Fulfilled, operation_id: &str, tracking_number: &str) -> bool {
+    state.operation_id == operation_id && state.tracking_number == tracking_number
 }
 
 pub fn set(flag: &mut bool, value: bool) {

@@ -6,6 +6,7 @@ mod graph;
 mod names;
 #[cfg(feature = "order")]
 mod order;
+mod references;
 mod rows;
 mod transitions;
 mod upgrades;

@@ -122,6 +122,8 @@ fn late_and_early_answers_of_the_provider_are_told_apart() {
         assert_eq!(answer(order, &accepted(2, "op")), Ignore);
         assert_eq!(answer(order, &accepted(2, "other")), Escalate);
     }
+    let (operation_id, tracking_number) = ("op".into(), "U".into());
+    let other_parcel = Event::ProviderFulfilled { attempt: 2, operation_id, tracking_number };
     let cases = [
         (&submitting, fulfilled(2, "op"), Defer),
         (&submitting, failed(2, "op"), Defer),
@@ -129,6 +131,8 @@ fn late_and_early_answers_of_the_provider_are_told_apart() {
         (&submitted, fulfilled(2, "other"), Reject),
         (&submitted, rejected(2), Escalate),
         (&submitted, Event::RetryRequested, Reject),
+        (&done, fulfilled(2, "op"), Ignore),
+        (&done, other_parcel, Escalate),
         (&done, fulfilled(2, "other"), Escalate),
         (&done, failed(2, "op"), Escalate),
         (&lost, fulfilled(2, "op"), Escalate),

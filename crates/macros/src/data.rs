@@ -20,7 +20,7 @@ pub fn expand(library: &TokenStream, arguments: &TokenStream, item: TokenStream)
         strip(&mut item);
     }
     match Derives::of(library, &std::mem::take(&mut item.attrs)) {
-        Ok(Derives { others, debug, serialize, deserialize, serde_crate }) => {
+        Ok(Derives { others, debug, serialize, deserialize, serde_crate, .. }) => {
             quote!(#error #[derive(#debug, #serialize, #deserialize)] #serde_crate #(#others)* #item)
         }
         Err(error) => error.into_compile_error(),

@@ -27,6 +27,8 @@ pub struct Derives {
     pub deserialize: Path,
     /// `#[serde(crate = ..)]`, unless the user wrote one.
     pub serde_crate: Option<Attribute>,
+    /// Whether the user lists one of serde's derives or attributes.
+    pub mentions_serde: bool,
 }
 
 impl Serde {
@@ -111,6 +113,7 @@ impl Derives {
         let serde_path = serde.to_string();
         let mut derives = Self {
             others: Vec::new(),
+            mentions_serde: attrs.iter().any(|attr| attr.path().is_ident("serde")),
             debug: parse_quote!(::core::fmt::Debug),
             serialize: parse_quote!(#serde::Serialize),
             deserialize: parse_quote!(#serde::Deserialize),
@@ -125,8 +128,10 @@ impl Derives {
             for path in attr.parse_args_with(Punctuated::<Path, Token![,]>::parse_terminated)? {
                 match path.segments.last().map(|segment| segment.ident.to_string()).as_deref() {
                     Some("Debug") => derives.debug = path,
-                    Some("Serialize") => derives.serialize = path,
-                    Some("Deserialize") => derives.deserialize = path,
+                    Some("Serialize") => (derives.serialize, derives.mentions_serde) = (path, true),
+                    Some("Deserialize") => {
+                        (derives.deserialize, derives.mentions_serde) = (path, true);
+                    }
                     _ => derives.others.push(parse_quote!(#[derive(#path)])),
                 }
             }

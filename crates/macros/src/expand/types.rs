@@ -86,14 +86,35 @@ fn structure(
     let docs = state_docs.into_iter();
     // So that errors which show where the struct is defined show the user's line.
     let head = quote_spanned!(name.span()=> pub struct #name);
+    let (serde_derive, serde_impls) = if record.fields.is_empty() && !derives.mentions_serde {
+        (None, Some(empty_object(name)))
+    } else {
+        (Some(quote!(#[derive(#serialize, #deserialize)] #serde_crate)), None)
+    };
     Ok(quote! {
         #debug
-        #[derive(#serialize, #deserialize)]
-        #serde_crate
+        #serde_derive
         #(#others)*
         #(#[doc = #docs])*
         #head #body
 
-        #unit #masked_debug
+        #unit #masked_debug #serde_impls
     })
+}
+
+/// serde's traits for a struct without fields. Most states are, and the derives are slow to check.
+fn empty_object(name: &Ident) -> TokenStream {
+    quote! {
+        impl __sw::serde::Serialize for #name {
+            fn serialize<__S: __sw::serde::Serializer>(&self, to: __S) -> __sw::Result<__S::Ok, __S::Error> {
+                __sw::serde::Serialize::serialize(&__sw::NoFields {}, to)
+            }
+        }
+
+        impl<'de> __sw::serde::Deserialize<'de> for #name {
+            fn deserialize<__D: __sw::serde::Deserializer<'de>>(from: __D) -> __sw::Result<Self, __D::Error> {
+                __sw::NoFields::read(from, Self {})
+            }
+        }
+    }
 }
