@@ -1,7 +1,9 @@
 //! How many instances are where.
 
-use super::listing::check_scope;
+use std::fmt::Display;
+
 use super::query::Query;
+use super::scopes::Scopes;
 use super::{Call, Store};
 use crate::machine::Workflow;
 
@@ -22,23 +24,23 @@ pub struct Counts {
 /// The options of [`Store::counts`].
 #[derive(Debug, Default)]
 pub struct Counting {
-    scope: Option<String>,
+    scopes: Scopes,
 }
 
 impl Store {
     /// Counts the instances of a workflow. It reads an index entry for each.
     pub fn counts<W: Workflow>(&self) -> Call<'static, Counts, Counting> {
-        Call::reading(self, Counting::default(), |mut session, Counting { scope }| {
+        Call::reading(self, Counting::default(), |mut session, Counting { scopes }| {
             Box::pin(async move {
-                let (graph, scope) = (W::GRAPH, scope.as_deref());
-                check_scope(graph, scope)?;
+                let graph = W::GRAPH;
+                scopes.check(graph)?;
                 let now = session.now().await?;
                 let instances = |query: Query<'static>| {
-                    (query.bind(" FROM statewise_instances WHERE workflow = ", graph.name))
-                        .bind_some(" AND scope = ", scope.map(str::to_owned))
+                    let all = query.bind(" FROM statewise_instances WHERE workflow = ", graph.name);
+                    scopes.confine(all, " AND scope")
                 };
                 let by_state = instances(Query::default().sql("SELECT state, count(*)"))
-                    .sql(if scope.is_none() { " AND state <> ''" } else { "" })
+                    .sql(if scopes.is_confined() { "" } else { " AND state <> ''" })
                     .sql(" GROUP BY state ORDER BY state");
                 let stored =
                     by_state.fetch(&mut session, |it| Ok((it.required()?, it.required()?)));
@@ -48,13 +50,12 @@ impl Store {
                     .bind(" AND deadline_at <= ", now);
                 let held =
                     instances(overdue.sql("), (SELECT count(*)")).sql(" AND held_at IS NOT NULL");
-                let all = held
-                    .bind(
-                        "), (SELECT count(*) FROM statewise_outbox o WHERE workflow = ",
-                        graph.name,
-                    )
-                    .bind_some(super::letters::IN_SCOPE, scope.map(str::to_owned))
-                    .sql(" AND dead_at IS NOT NULL)");
+                let letters = held.bind(
+                    "), (SELECT count(*) FROM statewise_outbox o WHERE workflow = ",
+                    graph.name,
+                );
+                let all =
+                    scopes.confine(letters, super::letters::SCOPE).sql(" AND dead_at IS NOT NULL)");
                 let totals = all
                     .fetch(&mut session, |it| Ok((it.required()?, it.required()?, it.required()?)));
                 (counts.overdue, counts.held, counts.dead_letters) =
@@ -67,8 +68,13 @@ impl Store {
 
 impl Call<'_, Counts, Counting> {
     /// Counts only the instances whose `#[scope]` field has this value.
-    pub fn in_scope(mut self, scope: impl std::fmt::Display) -> Self {
-        self.options.scope = Some(scope.to_string());
+    pub fn in_scope(self, scope: impl Display) -> Self {
+        self.in_scopes([scope])
+    }
+
+    /// Counts only the instances in any of these scopes, and so none if there are none.
+    pub fn in_scopes(mut self, scopes: impl IntoIterator<Item = impl Display>) -> Self {
+        self.options.scopes = Scopes::only(scopes);
         self
     }
 }

@@ -1,13 +1,14 @@
 //! Delivering events from outside.
 
 use super::{Address, Call, Error, Recording, Store};
-use crate::decision::{Arrival, Decision, Outcome};
+use crate::decision::{Arrival, Decision, Outcome, Undecided};
 use crate::machine::{Tagged, Workflow};
 
 /// The options that [`Store::deliver`] has besides those of every [`Recording`].
 #[derive(Debug, Default)]
 pub struct Delivery {
     version: Option<u64>,
+    unless_held: bool,
 }
 
 impl Store {
@@ -36,12 +37,15 @@ impl Store {
         let (workflow, address) = (W::GRAPH.name, to.into());
         Call::writing(self, Recording::default(), move |mut session, options| {
             Box::pin(async move {
-                let (note, Delivery { version }) = options.checked(workflow)?;
+                let (note, Delivery { version, unless_held }) = options.checked(workflow)?;
                 let arrival = Arrival::new(&event, note).map_err(Error::unstorable(workflow))?;
                 let arrival = Arrival { version, ..arrival };
                 let id = session.resolve(address).await?.uuid();
                 let key = arrival.note.key.as_deref();
                 let decided = session.decide((workflow, id), key, |snapshot, recalled| {
+                    if let Some(hold) = snapshot.hold.as_ref().filter(|_| unless_held) {
+                        return Err(Undecided::Held(hold.cause.clone()));
+                    }
                     let (decision, verdict) =
                         Decision::open(snapshot, recalled)?.deliver(&arrival)?;
                     let (instance, change) = decision.finish();
@@ -65,6 +69,14 @@ impl<T> Call<'_, T, Recording<Delivery>> {
     /// Rejects the event as stale unless the instance still has the version that the sender saw.
     pub fn version(mut self, version: u64) -> Self {
         self.options.more.version = Some(version);
+        self
+    }
+
+    /// Fails with [`Error::Held`] if the instance is held, instead of storing the event for later.
+    ///
+    /// A hold takes no version, so a person who acts on what they saw wants this as well.
+    pub fn unless_held(mut self) -> Self {
+        self.options.more.unless_held = true;
         self
     }
 }

@@ -1,5 +1,6 @@
 //! Messages that have not gone out: those that wait, and the dead letters.
 
+use std::fmt::Display;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
@@ -8,9 +9,9 @@ use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use super::backend::Record;
-use super::listing::check_scope;
 use super::page::Reader;
 use super::query::Query;
+use super::scopes::Scopes;
 use super::{Call, Error, Page, Pager, Paging, Recording, Store};
 use crate::decision::{Change, EntryKind, Expect, Fate, NewEntry, Note, Settlement, Token};
 use crate::machine::{Fault, Id, Workflow, tagged};
@@ -19,8 +20,8 @@ const SELECT: &str = "SELECT id, position, message_id, name, payload, revision, 
     lease, queued, withdrawn, passed, created_at, due_at, failing_since, dead_at, error, trace \
     FROM statewise_outbox o WHERE workflow = ";
 
-pub(super) const IN_SCOPE: &str = " AND (SELECT i.scope FROM statewise_instances i \
-    WHERE i.id = o.id AND i.workflow = o.workflow) = ";
+pub(super) const SCOPE: &str = " AND (SELECT i.scope FROM statewise_instances i \
+    WHERE i.id = o.id AND i.workflow = o.workflow)";
 
 /// A message in the outbox.
 #[derive(Debug, Clone)]
@@ -61,7 +62,7 @@ pub struct Letter<W> {
 /// The filters of [`Store::dead_letters`].
 #[derive(Debug)]
 pub struct DeadLetters<W> {
-    scope: Option<String>,
+    scopes: Scopes,
     workflow: PhantomData<fn() -> W>,
 }
 
@@ -80,7 +81,7 @@ impl Store {
     pub fn dead_letters<W: Workflow>(
         &self,
     ) -> Call<'static, Page<Letter<W>>, Paging<DeadLetters<W>>> {
-        Call::paging(self, DeadLetters { scope: None, workflow: PhantomData })
+        Call::paging(self, DeadLetters { scopes: Scopes::default(), workflow: PhantomData })
     }
 
     /// Queues dead letters again, with fresh attempts, and returns how many that was.
@@ -131,8 +132,13 @@ impl Store {
 
 impl<W: Workflow> Call<'_, Page<Letter<W>>, Paging<DeadLetters<W>>> {
     /// Only those of instances whose `#[scope]` field has this value.
-    pub fn in_scope(mut self, scope: impl std::fmt::Display) -> Self {
-        self.options.filter.scope = Some(scope.to_string());
+    pub fn in_scope(self, scope: impl Display) -> Self {
+        self.in_scopes([scope])
+    }
+
+    /// Only those of instances in any of these scopes, and so none if there are none.
+    pub fn in_scopes(mut self, scopes: impl IntoIterator<Item = impl Display>) -> Self {
+        self.options.filter.scopes = Scopes::only(scopes);
         self
     }
 }
@@ -201,10 +207,10 @@ impl<W: Workflow> Pager for DeadLetters<W> {
         Reader(session): Reader<'s, '_>,
         paging: &'s Paging<Self>,
     ) -> Result<Page<Letter<W>>, Error> {
-        let scope = paging.filter.scope.as_deref();
-        check_scope(W::GRAPH, scope)?;
+        let scopes = &paging.filter.scopes;
+        scopes.check(W::GRAPH)?;
         let start = paging.start(session.now().await?);
-        let query = (Query::default().bind(SELECT, W::GRAPH.name).bind_some(IN_SCOPE, scope))
+        let query = (scopes.confine(Query::default().bind(SELECT, W::GRAPH.name), SCOPE))
             .bind(" AND dead_at <= ", start.until)
             .bind(" AND (dead_at, message_id) > (", start.time)
             .bind(", ", start.id)
@@ -217,6 +223,6 @@ impl<W: Workflow> Pager for DeadLetters<W> {
 
 impl<W> Clone for DeadLetters<W> {
     fn clone(&self) -> Self {
-        Self { scope: self.scope.clone(), workflow: PhantomData }
+        Self { scopes: self.scopes.clone(), workflow: PhantomData }
     }
 }

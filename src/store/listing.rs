@@ -1,5 +1,7 @@
 //! Lists of instances.
 
+use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::marker::PhantomData;
 use std::time::Duration;
 
@@ -8,6 +10,7 @@ use uuid::Uuid;
 
 use super::page::Reader;
 use super::query::Query;
+use super::scopes::Scopes;
 use super::{Call, Cursor, Error, Page, Pager, Paging, Status, Store};
 use crate::decision::{Note, Snapshot};
 use crate::machine::graph::Graph;
@@ -23,8 +26,9 @@ pub struct Listing<I> {
 #[derive(Debug, Clone, Default)]
 struct Filters {
     states: Vec<String>,
+    stored_as: Vec<String>,
     unfinished: bool,
-    scope: Option<String>,
+    scopes: Scopes,
     unchanged_for: Option<Duration>,
     overdue: bool,
     held: bool,
@@ -53,6 +57,13 @@ impl<I: Instance> Call<'_, Page<Status<I>>, Paging<Listing<I>>> {
         self
     }
 
+    /// Like [`state`](Self::state), but letter for letter and for a name that the declaration may
+    /// lack, such as [`Counts::states`](super::Counts::states) can have.
+    pub fn stored_as(mut self, name: impl Into<String>) -> Self {
+        self.options.filter.filters.stored_as.push(name.into());
+        self
+    }
+
     /// Only those that are not in a terminal state.
     pub fn unfinished(mut self) -> Self {
         self.options.filter.filters.unfinished = true;
@@ -60,8 +71,13 @@ impl<I: Instance> Call<'_, Page<Status<I>>, Paging<Listing<I>>> {
     }
 
     /// Only those whose `#[scope]` field has this value.
-    pub fn in_scope(mut self, scope: impl std::fmt::Display) -> Self {
-        self.options.filter.filters.scope = Some(scope.to_string());
+    pub fn in_scope(self, scope: impl Display) -> Self {
+        self.in_scopes([scope])
+    }
+
+    /// Only those in any of these scopes, and so none if there are none.
+    pub fn in_scopes(mut self, scopes: impl IntoIterator<Item = impl Display>) -> Self {
+        self.options.filter.filters.scopes = Scopes::only(scopes);
         self
     }
 
@@ -92,14 +108,18 @@ impl<I: Instance> Pager for Listing<I> {
         paging: &'s Paging<Self>,
     ) -> Result<Page<Status<I>>, Error> {
         let (graph, filters) = (I::Workflow::GRAPH, &paging.filter.filters);
-        check_scope(graph, filters.scope.as_deref())?;
+        filters.scopes.check(graph)?;
         let start = paging.start(session.now().await?);
-        // Each state is a range of one index. The ranges are merged before any row is read.
+        // Each state of each scope is a range of one index. The ranges are merged before any row is read.
         let mut places = Vec::new();
         let states = filters.stored_names(graph, I::STATE)?;
-        for &state in &states {
-            let query = filters.query(graph, state, start).bind(" LIMIT ", paging.limit + 1);
-            places.extend(query.fetch(session, |it| Ok((it.optional()?, it.required()?))).await?);
+        for scope in filters.scopes.each() {
+            for &state in &states {
+                let query =
+                    filters.query(graph, scope, state, start).bind(" LIMIT ", paging.limit + 1);
+                places
+                    .extend(query.fetch(session, |it| Ok((it.optional()?, it.required()?))).await?);
+            }
         }
         places.sort_unstable();
         let position = |&(time, id): &(Option<Timestamp>, Uuid)| (time.unwrap_or(start.until), id);
@@ -122,8 +142,9 @@ impl Filters {
         &self,
         graph: &Graph,
         typed: Option<usize>,
-    ) -> Result<Vec<Option<&'static str>>, Error> {
-        if self.states.is_empty() && !self.unfinished && typed.is_none() {
+    ) -> Result<Vec<Option<&str>>, Error> {
+        let any_state = self.states.is_empty() && self.stored_as.is_empty();
+        if any_state && !self.unfinished && typed.is_none() {
             return Ok(vec![None]);
         }
         let variants = || graph.states.iter().map(|state| &state.variant);
@@ -131,17 +152,33 @@ impl Filters {
             let known = variants().map(|variant| variant.name).collect();
             return Err(Error::UnknownState { workflow: graph.name, name: name.clone(), known });
         }
-        let wanted = graph.states.iter().enumerate().filter(|&(index, state)| {
-            typed.is_none_or(|typed| typed == index)
-                && !(self.unfinished && state.terminal)
-                && (self.states.is_empty()
-                    || self.states.iter().any(|it| state.variant.answers_to(it)))
+        let mut names = BTreeSet::new();
+        for variant in variants() {
+            if any_state || self.states.iter().any(|it| variant.answers_to(it)) {
+                names.extend(variant.names().map(|name| -> &str { name }));
+            }
+        }
+        for name in &self.stored_as {
+            Note::check_text("state", name, limits::NAME_BYTES)
+                .map_err(Error::unstorable(graph.name))?;
+            names.insert(name);
+        }
+        names.retain(|name| {
+            let index = graph.state_index(name);
+            let finished = index.is_some_and(|index| graph.states[index].terminal);
+            (typed.is_none() || typed == index) && !(self.unfinished && finished)
         });
-        Ok(wanted.flat_map(|(_, state)| state.variant.names()).map(Some).collect())
+        Ok(names.into_iter().map(Some).collect())
     }
 
     /// Selects the time by which the list is ordered, if any, and the id.
-    fn query<'a>(&'a self, graph: &Graph, state: Option<&'a str>, start: Cursor) -> Query<'a> {
+    fn query<'a>(
+        &self,
+        graph: &Graph,
+        scope: Option<&'a str>,
+        state: Option<&'a str>,
+        start: Cursor,
+    ) -> Query<'a> {
         let order = [
             (self.held, "held_at"),
             (self.overdue, "deadline_at"),
@@ -155,13 +192,13 @@ impl Filters {
             .bind_some(" AND updated_at <= ", self.cutoff(start));
         let Some(order) = order else {
             // The `||` keeps the planner on the primary key, which is already in this order.
-            let query = query.bind_some(" AND scope || '' = ", self.scope.as_deref());
+            let query = query.bind_some(" AND scope || '' = ", scope);
             let after = (start.time != Timestamp::MIN).then_some(start.id);
             return query.bind_some(" AND id > ", after).sql(" ORDER BY id");
         };
         // No instance entered its state after its latest transition.
         let until = self.cutoff(start).filter(|_| order == "entered_at").unwrap_or(start.until);
-        (query.bind_some(" AND scope = ", self.scope.as_deref()))
+        (query.bind_some(" AND scope = ", scope))
             .sql(" AND ")
             .sql(order)
             .bind(" <= ", until)
@@ -177,11 +214,6 @@ impl Filters {
     fn cutoff(&self, start: Cursor) -> Option<Timestamp> {
         self.unchanged_for.map(|it| start.until.checked_sub(it).unwrap_or(Timestamp::MIN))
     }
-}
-
-pub(super) fn check_scope(graph: &Graph, scope: Option<&str>) -> Result<(), Error> {
-    Note::check_text("scope", scope.unwrap_or_default(), limits::NAME_BYTES)
-        .map_err(Error::unstorable(graph.name))
 }
 
 impl<I> Clone for Listing<I> {

@@ -21,6 +21,7 @@ mod commit;
 mod declarations;
 mod leases;
 mod query;
+mod scopes;
 mod session;
 
 mod lanes;
@@ -52,7 +53,7 @@ pub use listing::Listing;
 pub use load::Address;
 pub use page::{Cursor, InvalidCursor, Page, Pager, Paging};
 pub use save::Creation;
-pub use status::Status;
+pub use status::{Span, Status};
 
 pub(crate) use leases::{Claimant, Lease};
 pub(crate) use session::Session;

@@ -41,6 +41,13 @@ pub struct Status<I: Instance> {
     pub as_of: Timestamp,
 }
 
+/// The options of [`Store::history`] and [`Store::timeline`]: which entries to read.
+#[derive(Debug, Default)]
+pub struct Span {
+    before: Option<u64>,
+    latest: Option<u64>,
+}
+
 impl Store {
     /// An instance's state, since when, and what can happen next.
     ///
@@ -58,7 +65,7 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::NotFound`].
-    pub fn history<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>> {
+    pub fn history<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Span> {
         self.entries(id, false)
     }
 
@@ -67,22 +74,37 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::NotFound`].
-    pub fn timeline<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>> {
+    pub fn timeline<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Span> {
         self.entries(id, true)
     }
 
-    fn entries<W: Workflow>(&self, id: Id<W>, all: bool) -> Call<'static, Vec<Entry>> {
+    fn entries<W: Workflow>(&self, id: Id<W>, all: bool) -> Call<'static, Vec<Entry>, Span> {
         let (workflow, id) = (W::GRAPH.name, id.uuid());
-        Call::reading(self, (), move |mut session, ()| {
+        Call::reading(self, Span::default(), move |mut session, Span { before, latest }| {
             Box::pin(async move {
-                let values = [workflow.into(), id.into(), all.into()];
+                let bound = |it: Option<u64>| it.unwrap_or(u64::MAX).into();
+                let values = [workflow.into(), id.into(), all.into(), bound(before), bound(latest)];
                 let records = session.query(&sql!(shared "timeline"), &values).await?;
-                if records.is_empty() {
+                if records.is_empty() && session.read(workflow, id, None).await?.is_none() {
                     return Err(Error::not_found(workflow, id));
                 }
-                Ok(records.into_iter().map(|mut it| it.entry()).collect::<Result<_, _>>()?)
+                Ok(records.into_iter().rev().map(|mut it| it.entry()).collect::<Result<_, _>>()?)
             })
         })
+    }
+}
+
+impl Call<'_, Vec<Entry>, Span> {
+    /// Only the entries before the one with this [sequence number](Entry::sequence).
+    pub fn before(mut self, sequence: u64) -> Self {
+        self.options.before = Some(sequence);
+        self
+    }
+
+    /// Only the latest so many entries, still oldest first.
+    pub fn latest(mut self, count: u64) -> Self {
+        self.options.latest = Some(count);
+        self
     }
 }
 

@@ -5,3 +5,4 @@ mod database;
 mod orders;
 
 mod lifecycle;
+mod operators;

@@ -2,4 +2,5 @@ SELECT id, sequence, version, revision, kind, from_state, to_state,
     event, message, payload, key, actor, reason, metadata, detail, deferred_at, at
 FROM statewise_history
 WHERE workflow = $1 AND id = $2 AND ($3 OR kind IN ('created', 'adopted', 'applied', 'upgraded'))
-ORDER BY sequence
+    AND sequence < $4
+ORDER BY sequence DESC LIMIT $5
