@@ -87,8 +87,9 @@ pub use jiff::Timestamp;
 pub use uuid::Uuid;
 
 pub use machine::{
-    Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, MessageOf, Outbox, ParseError,
-    Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow, graph, limits,
+    Diagram, Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, MessageOf, Outbox,
+    ParseError, Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow, graph,
+    limits,
 };
 
 #[cfg(feature = "store")]

@@ -191,6 +191,15 @@ impl Graph {
         (self.transitions.iter()).filter(move |it| it.from == state && it.event == event)
     }
 
+    /// What becomes of an event that takes no transition, where no declared answer applies.
+    #[must_use]
+    pub fn undeclared_answer(&self, state: usize, event: usize) -> Answer {
+        let refused_by_guard = self.transitions_of(state, event).next().is_some();
+        // An event deferred at the end would wait for ever.
+        let stranded = self.otherwise == Answer::Defer && self.states[state].terminal;
+        if refused_by_guard || stranded { Answer::Reject } else { self.otherwise }
+    }
+
     /// The names of the events that have a transition from a state.
     #[must_use]
     pub fn events_from(&self, state: usize) -> Vec<&'static str> {

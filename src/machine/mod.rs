@@ -13,6 +13,7 @@ pub(crate) mod upgrade;
 pub(crate) mod workflow;
 
 mod body;
+mod diagram;
 mod id;
 mod origin;
 mod outbox;
@@ -21,6 +22,7 @@ mod refusal;
 mod row;
 
 pub use body::{Body, Seal};
+pub use diagram::Diagram;
 pub use id::Id;
 pub use json::Unstorable;
 pub(crate) use origin::{Base, Origin, Proof, Timing};

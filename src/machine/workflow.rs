@@ -239,18 +239,12 @@ impl<W: Workflow> dyn StateFields<W> + '_ {
     }
 
     /// What becomes of an event that causes no transition.
-    pub(crate) fn answer(&self, data: &W::Data, event: &W::Event, refusal: &Refusal) -> Answer {
+    pub(crate) fn answer(&self, data: &W::Data, event: &W::Event) -> Answer {
         let pair = (self.index(), event.index());
         let declared = (W::GRAPH.answers.iter().enumerate())
             .filter(|(_, it)| (it.state, it.event) == pair)
             .find(|(index, it)| it.when.is_none() || self.condition(*index, data, event));
-        match (declared, refusal, W::GRAPH.otherwise) {
-            (Some((_, declared)), ..) => declared.answer,
-            // An event deferred at the end would wait for ever.
-            (None, _, Answer::Defer) if W::GRAPH.states[pair.0].terminal => Answer::Reject,
-            (None, Refusal::NoTransition { .. }, otherwise) => otherwise,
-            (None, ..) => Answer::Reject,
-        }
+        declared.map_or_else(|| W::GRAPH.undeclared_answer(pair.0, pair.1), |(_, it)| it.answer)
     }
 }
 

@@ -50,7 +50,7 @@ impl<W: Workflow> Decision<'_, W> {
             }
         };
         let (body, state) = self.instance.view();
-        let answer = state.answer(body.data(), &offer.event, &refusal);
+        let answer = state.answer(body.data(), &offer.event);
         let verdict = self.answer(offer, answer, refusal)?;
         Ok((self, verdict))
     }
