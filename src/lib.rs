@@ -10,6 +10,8 @@ mod decision;
 #[cfg(feature = "store")]
 pub mod store;
 #[cfg(feature = "store")]
+pub mod telemetry;
+#[cfg(feature = "store")]
 mod worker;
 
 #[cfg(all(feature = "store", not(any(feature = "postgres", feature = "sqlite"))))]

@@ -68,6 +68,8 @@ pub(crate) struct NewRow {
     pub entered_by: Option<usize>,
     /// When an adopted instance was created and entered its state. Others get the write's time.
     pub backdated: Option<(Timestamp, Timestamp)>,
+    /// When a stored instance was created, and entered the state in which this change found it.
+    pub since: Option<(Timestamp, Timestamp)>,
     pub deadline: Deadline,
     /// Whether the messages that are withdrawn on exit have lost their state.
     pub withdraws: bool,

@@ -61,6 +61,7 @@ impl Snapshot {
             revision: self.row.revision,
             state: any.view().1.index(),
             scope: self.scope.clone(),
+            created_at: self.created_at,
             timing: self.timing,
             registered,
         };

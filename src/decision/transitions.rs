@@ -229,8 +229,9 @@ impl Recorder {
         let withdraws = self.entered_by.is_some()
             && graph.messages.iter().any(|it| it.queueing == Queueing::WithdrawnOnExit);
         let entered_by = self.entered_by;
+        let since = base.map(|base| (base.created_at, base.timing.entered_at));
         self.change.row =
-            Some(NewRow { row, scope, entered_by, backdated: None, deadline, withdraws });
+            Some(NewRow { row, scope, entered_by, backdated: None, since, deadline, withdraws });
         if !self.change.is_held() {
             self.change.wake = Some(Wake::default());
         }
@@ -252,6 +253,7 @@ pub(crate) fn saved<I: Instance>(instance: &mut I, change: &Change, now: Timesta
         revision: new.row.revision,
         state: state.index(),
         scope: new.scope.clone(),
+        created_at: new.since.or(new.backdated).map_or(now, |(created_at, _)| created_at),
         timing: new.deadline.written(stayed.map_or(now, |base| base.timing.entered_at), now),
         registered: current_references(instance).found,
     };

@@ -21,6 +21,7 @@ pub(crate) struct Base {
     /// The index of the state, after any upgrade.
     pub state: usize,
     pub scope: Option<String>,
+    pub created_at: Timestamp,
     pub timing: Timing,
     /// The references that are known to find the instance, sorted.
     pub registered: Vec<FieldValue>,

@@ -13,6 +13,7 @@ use super::request::Request;
 use super::{Error, Session};
 use crate::decision::{Change, NewReference, Recalled, Snapshot, Undecided, saved};
 use crate::machine::{Instance, graph::Graph};
+use crate::telemetry::{Observer, traced};
 
 /// How many changes of one call wait for a statement at a time.
 const IN_FLIGHT: usize = 512;
@@ -44,6 +45,7 @@ impl Session<'_> {
         };
         let unknown = Error::OutcomeUnknown { workflow: change.graph.name, id: change.id };
         let at = at.map_err(|error| if in_doubt { unknown } else { error })?;
+        Observer::of(self).sent(change, at);
         if at.is_some() {
             self.store.shared.signals.announce(change);
         }
@@ -101,7 +103,7 @@ impl Session<'_> {
             }
             let (value, change) = loop {
                 match decide(&snapshot, &recalled) {
-                    Ok((value, change)) => break (value, Arc::new(change)),
+                    Ok((value, change)) => break (value, Arc::new(traced(change))),
                     Err(undecided) => self.supply(undecided, workflow, id, &mut recalled).await?,
                 }
             };

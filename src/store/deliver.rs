@@ -3,6 +3,7 @@
 use super::{Address, Call, Error, Recording, Store};
 use crate::decision::{Arrival, Decision, Outcome, Undecided};
 use crate::machine::{Tagged, Workflow};
+use crate::telemetry::{Observer, Watch};
 
 /// The options that [`Store::deliver`] has besides those of every [`Recording`].
 #[derive(Debug, Default)]
@@ -36,11 +37,12 @@ impl Store {
     {
         let (workflow, address) = (W::GRAPH.name, to.into());
         Call::writing(self, Recording::default(), move |mut session, options| {
-            Box::pin(async move {
+            Box::pin(Watch::deliver(&address, event.name()).over(async move {
                 let (note, Delivery { version, unless_held }) = options.checked(workflow)?;
                 let arrival = Arrival::new(&event, note).map_err(Error::unstorable(workflow))?;
                 let arrival = Arrival { version, ..arrival };
                 let id = session.resolve(address).await?.uuid();
+                Watch::found(id);
                 let key = arrival.note.key.as_deref();
                 let decided = session.decide((workflow, id), key, |snapshot, recalled| {
                     if let Some(hold) = snapshot.hold.as_ref().filter(|_| unless_held) {
@@ -52,8 +54,14 @@ impl Store {
                     Ok(((instance, verdict), change))
                 });
                 let ((instance, verdict), written) = decided.await?;
+                Observer::of(&session).answered(
+                    &instance,
+                    &written.change,
+                    arrival.index,
+                    &verdict,
+                );
                 Ok(verdict.with(written.rebase::<W>(instance)))
-            })
+            }))
         })
     }
 }

@@ -12,6 +12,7 @@ use super::lanes::Lanes;
 use super::signals::Signals;
 use super::turns::Turns;
 use super::{Error, ManualClock, Session};
+use crate::telemetry::Meters;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 
@@ -29,6 +30,7 @@ pub(crate) struct Shared {
     pub timeout: Duration,
     pub turns: Turns,
     pub signals: Signals,
+    pub meters: Meters,
     pub declarations: Declarations,
     pub format_checked: AtomicBool,
 }
@@ -105,6 +107,7 @@ impl Store {
             timeout,
             turns: Turns::default(),
             signals: Signals::default(),
+            meters: Meters::default(),
             declarations: Declarations::default(),
             format_checked: AtomicBool::new(false),
         };

@@ -3,6 +3,7 @@
 use super::{Call, Error, Recording, Store};
 use crate::decision::{Arrival, Change, Decision, EntryKind, NewEntry, Snapshot, Undecided};
 use crate::machine::{Id, Workflow};
+use crate::telemetry::Watch;
 
 /// How a hold ends.
 #[derive(Debug, Clone, PartialEq)]
@@ -39,7 +40,7 @@ impl Store {
         let workflow = W::GRAPH.name;
         let call =
             Call::writing(self, Recording::<Review>::default(), move |mut session, options| {
-                Box::pin(async move {
+                Box::pin(Watch::review(workflow, id.uuid()).over(async move {
                     let (note, review) = options.checked(workflow)?;
                     let held = session.decide((workflow, id.uuid()), None, |snapshot, _| {
                         review.check(snapshot)?;
@@ -56,7 +57,7 @@ impl Store {
                         Ok(((), change))
                     });
                     held.await.map(drop)
-                })
+                }))
             });
         call.actor(actor).reason(reason)
     }
@@ -79,7 +80,7 @@ impl Store {
         let workflow = W::GRAPH.name;
         let call =
             Call::writing(self, Recording::<Review>::default(), move |mut session, options| {
-                Box::pin(async move {
+                Box::pin(Watch::review(workflow, id.uuid()).over(async move {
                     let (note, review) = options.checked(workflow)?;
                     let arrival = match &resolution {
                         Resolution::Apply(event) => Some(Arrival::new(event, note.clone())),
@@ -95,7 +96,7 @@ impl Store {
                         });
                     let (instance, written) = resolved.await?;
                     Ok(written.rebase(instance))
-                })
+                }))
             });
         call.actor(actor).reason(reason)
     }

@@ -8,6 +8,7 @@ use super::commit::reference_taken;
 use super::{Call, Error, Recording, Session, Store};
 use crate::decision::{CREATION_KEY, Change, Expect, Note, Recorder};
 use crate::machine::{Instance, Origin, Workflow, json};
+use crate::telemetry::{Watch, traced};
 
 /// What [`Store::create`] did.
 #[derive(Debug)]
@@ -33,14 +34,14 @@ impl Store {
     /// - [`Error::Held`], [`Error::ReferenceTaken`], [`Error::Unstorable`] and [`Error::Detached`].
     pub fn save<I: Instance>(&self, instance: I) -> Call<'static, I, Recording> {
         Call::writing(self, Recording::default(), |mut session, options| {
-            Box::pin(async move {
+            Box::pin(Watch::save(&instance).over(async move {
                 let (note, ()) = options.checked(I::Workflow::GRAPH.name)?;
                 let change = change_of(&instance, &note)?;
                 match session.commit(&change).await? {
                     Some(written) => Ok(written.rebase(instance)),
                     None => Err(session.explain_save(&change).await?),
                 }
-            })
+            }))
         })
     }
 
@@ -58,7 +59,7 @@ impl Store {
         key: impl Into<String>,
     ) -> Call<'static, Creation<I>, Recording> {
         let call = Call::writing(self, Recording::default(), |mut session, options| {
-            Box::pin(async move {
+            Box::pin(Watch::save(&instance).over(async move {
                 let (workflow, id) = (I::Workflow::GRAPH.name, instance.view().0.id().uuid());
                 let (note, ()) = options.checked(workflow)?;
                 if matches!(instance.view().0.0.origin, Origin::Stored(_)) {
@@ -76,7 +77,7 @@ impl Store {
                     }
                     _ => Err(session.explain_save(&change).await?),
                 }
-            })
+            }))
         });
         call.with_key(key.into())
     }
@@ -139,5 +140,5 @@ impl Session<'_> {
 fn change_of<I: Instance>(instance: &I, note: &Note) -> Result<Arc<Change>, Error> {
     let (workflow, id) = (I::Workflow::GRAPH.name, instance.view().0.id().uuid());
     let change = Recorder::save(instance, note).map_err(Error::unstorable(workflow))?;
-    change.map(Arc::new).ok_or(Error::Detached { workflow, id })
+    change.map(traced).map(Arc::new).ok_or(Error::Detached { workflow, id })
 }

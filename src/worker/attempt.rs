@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 use futures_util::FutureExt;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tracing::Instrument;
 
 use super::Failure;
 use super::job::Context;
@@ -30,7 +31,7 @@ pub(super) async fn attempt<T: Send + 'static>(
     // In a task of its own, so that code which blocks its thread stops no renewal or timeout.
     // Dropping the set cancels it.
     let mut task = JoinSet::new();
-    task.spawn(work);
+    task.spawn(work.in_current_span());
     let limit = context.settings.timeout;
     tokio::select! {
         biased;

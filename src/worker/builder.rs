@@ -14,6 +14,7 @@ use super::reconciliation::Reconcilers;
 use super::{Envelope, Failure, Finding, Handled, Retry};
 use crate::machine::{EventOf, Instance, Tagged, Workflow};
 use crate::store::{Claimant, Store};
+use crate::telemetry::{Gauging, gauging};
 
 /// Longer settings are cut to this, so that adding one to the time cannot overflow.
 const LONGEST: Duration = Duration::from_hours(365 * 24);
@@ -29,6 +30,8 @@ pub struct Worker {
     settings: Settings,
     /// By the type of the job.
     jobs: BTreeMap<TypeId, Arc<dyn Job>>,
+    /// By the name of the workflow.
+    pub(super) gauges: BTreeMap<&'static str, Gauging>,
 }
 
 impl Worker {
@@ -41,7 +44,7 @@ impl Worker {
             poll: Duration::from_secs(1),
             retry: Retry::default(),
         };
-        Self { store: store.clone(), settings, jobs: BTreeMap::new() }
+        Self { store: store.clone(), settings, jobs: BTreeMap::new(), gauges: BTreeMap::new() }
     }
 
     /// Sends a workflow's messages through this handler, which replaces any earlier one.
@@ -59,8 +62,9 @@ impl Worker {
         self.with(sender).watch::<W>()
     }
 
-    /// Fires a workflow's deadlines and runs its deferred events, and nothing more.
-    pub fn watch<W: Workflow>(self) -> Self {
+    /// Fires a workflow's deadlines, runs its deferred events and keeps its gauges fresh.
+    pub fn watch<W: Workflow>(mut self) -> Self {
+        self.gauges.insert(W::GRAPH.name, gauging::<W>);
         self.with(Deadlines::<W>(PhantomData))
     }
 

@@ -21,5 +21,7 @@ pub use outbox::{Envelope, Handled};
 pub use reconciliation::Finding;
 pub use running::RunningWorker;
 
+pub(crate) use failure::Kind;
+
 /// The actor of the entries that the worker writes.
 const ACTOR: &str = "worker";

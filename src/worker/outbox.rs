@@ -13,6 +13,7 @@ use crate::decision::{Arrival, Decision, EntryKind, Fate, NewEntry, Note, Verdic
 use crate::machine::graph::Graph;
 use crate::machine::{Id, Tagged, Workflow};
 use crate::store::{Error, Letter, Work};
+use crate::telemetry::{Run, Watch};
 
 /// A message, as its handler gets it.
 #[derive(Debug)]
@@ -66,7 +67,7 @@ impl<W: Workflow> Job for Sender<W> {
             let claimed = context.session().await?.claim_messages(context.claimant, most).await?;
             let task = |(letter, claimed_at)| -> Task {
                 let sending = Sending::<W> { context: context.clone(), letter, claimed_at };
-                Box::pin(sending.run(self.handler.clone()))
+                Box::pin(Watch::handle(&sending.letter).over(sending.run(self.handler.clone())))
             };
             Ok(claimed.into_iter().map(task).collect())
         })
@@ -93,9 +94,11 @@ impl<W: Workflow> Sending<W> {
             Err(fault) => return Box::pin(self.fail(Failure::permanent(fault))).await,
         };
         let Letter { id, instance, attempts, created_at, .. } = *letter;
+        let run = Run::of_handler(letter, &message);
         let envelope = Envelope { id, instance, message, attempt: attempts, created_at };
         let lease = context.claimant.lease_on(letter);
-        match attempt(context, lease, async move { handler(envelope).await }).await {
+        let answer = attempt(context, lease, async move { handler(envelope).await }).await;
+        match run.end(&context.store, answer) {
             None => Ok(()),
             Some(Ok(None)) => self.settle(Fate::Done, None).await.map(drop),
             Some(Ok(Some(event))) => match record(Box::pin(self.reply(event))).await? {

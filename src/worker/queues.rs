@@ -12,6 +12,7 @@ use super::{ACTOR, Failure};
 use crate::decision::{Change, EntryKind, NewEntry, Note, Queue, Recalled, Snapshot, Undecided};
 use crate::machine::graph::Graph;
 use crate::store::{Error, Lease, Work};
+use crate::telemetry::Watch;
 
 /// Attends to the instances of some of a workflow's queues.
 pub(super) trait Attendant: Send + Sync + 'static {
@@ -60,7 +61,7 @@ impl<A: Attendant> Job for A {
             }
             let task = |lease| -> Task {
                 let (attendant, claim) = (self.clone(), Claim { context: context.clone(), lease });
-                Box::pin(async move {
+                Box::pin(Watch::attend(A::GRAPH.name, claim.lease.id).over(async move {
                     match record(attendant.attend(&claim)).await? {
                         Recorded::Done | Recorded::Fenced => Ok(()),
                         Recorded::NeedsNewerCode => {
@@ -68,7 +69,7 @@ impl<A: Attendant> Job for A {
                         }
                         Recorded::Failed(failure) => Box::pin(claim.give_up(&failure)).await,
                     }
-                })
+                }))
             };
             Ok(leases.into_iter().map(task).collect())
         })

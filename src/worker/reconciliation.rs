@@ -19,6 +19,7 @@ use crate::decision::{
 use crate::machine::Workflow;
 use crate::machine::graph::Graph;
 use crate::store::Error;
+use crate::telemetry::Run;
 
 const ACTOR: &str = "reconciler";
 
@@ -65,8 +66,10 @@ impl<W: Workflow> Attendant for Reconcilers<W> {
                 .decide(|it, _| Ok(Change { wake: wake(it), ..Change::reviewing(W::GRAPH, it) }))
                 .await;
         };
+        let run = Run::of_reconciler(W::GRAPH, claim.lease.id, instance.view().1.name());
         let work = async move { reconciler(instance).await };
-        let finding = match attempt(&claim.context, claim.lease, work).await {
+        let answer = attempt(&claim.context, claim.lease, work).await;
+        let finding = match run.end(&claim.context.store, answer) {
             None => return Ok(()),
             Some(Ok(Finding::Apply(events))) => {
                 let arrivals = events.iter().map(|event| Arrival::new(event, Note::by(ACTOR)));

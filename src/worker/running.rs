@@ -42,6 +42,7 @@ impl Worker {
         let (stopping, stopped) = watch::channel(false);
         let start = |(job, context)| drive(job, context, stopped.clone());
         let jobs: JoinSet<()> = self.jobs().into_iter().map(start).collect();
+        let _gauges: JoinSet<()> = self.gauges.values().map(|it| it(self.store.clone())).collect();
         stop.await;
         stopping.send_replace(true);
         jobs.join_all().await;
