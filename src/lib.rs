@@ -11,6 +11,8 @@ mod decision;
 pub mod store;
 #[cfg(feature = "store")]
 pub mod telemetry;
+#[cfg(feature = "testing")]
+pub mod testing;
 #[cfg(feature = "store")]
 mod worker;
 

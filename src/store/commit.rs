@@ -104,7 +104,11 @@ impl Session<'_> {
             let (value, change) = loop {
                 match decide(&snapshot, &recalled) {
                     Ok((value, change)) => break (value, Arc::new(traced(change))),
-                    Err(undecided) => self.supply(undecided, workflow, id, &mut recalled).await?,
+                    Err(undecided) => {
+                        let sequences = wanted(undecided, workflow, id, &mut recalled)?;
+                        let entries = self.entries(workflow, id, &sequences).await?;
+                        recalled.entries.extend(sequences.into_iter().zip(entries));
+                    }
                 }
             };
             if change.is_empty() {
@@ -211,34 +215,29 @@ impl Session<'_> {
             None => self.pause().await,
         }
     }
+}
 
-    /// Gives a decision what it asked for, or reports why there is none.
-    async fn supply(
-        &mut self,
-        undecided: Undecided,
-        workflow: &'static str,
-        id: Uuid,
-        recalled: &mut Recalled,
-    ) -> Result<(), Error> {
-        match undecided {
-            Undecided::Recall(sequences) => {
-                let entries = self.entries(workflow, id, &sequences).await?;
-                recalled.entries.extend(sequences.into_iter().zip(entries));
-                Ok(())
-            }
-            Undecided::Spoil(sequence, reason) => {
-                recalled.spoiled.insert(sequence, reason);
-                Ok(())
-            }
-            Undecided::Unloadable(error) => Err(error.into()),
-            Undecided::Unstorable(cause) => Err(Error::Unstorable { workflow, cause }),
-            Undecided::KeyReused(key) => Err(Error::KeyReused { workflow, id, key }),
-            Undecided::TooManyDeferred => Err(Error::TooManyDeferred { workflow, id }),
-            Undecided::Refused(reason) => Err(Error::Refused { workflow, id, reason }),
-            Undecided::Held(cause) => Err(Error::Held { workflow, id, cause }),
-            Undecided::NotHeld => Err(Error::NotHeld { workflow, id }),
-            Undecided::Moved => Err(Error::Conflict { workflow, id }),
+/// The entries that a decision needs before it is tried again, or why there is no decision.
+pub(crate) fn wanted(
+    undecided: Undecided,
+    workflow: &'static str,
+    id: Uuid,
+    recalled: &mut Recalled,
+) -> Result<Vec<u64>, Error> {
+    match undecided {
+        Undecided::Recall(sequences) => Ok(sequences),
+        Undecided::Spoil(sequence, reason) => {
+            recalled.spoiled.insert(sequence, reason);
+            Ok(Vec::new())
         }
+        Undecided::Unloadable(error) => Err(error.into()),
+        Undecided::Unstorable(cause) => Err(Error::Unstorable { workflow, cause }),
+        Undecided::KeyReused(key) => Err(Error::KeyReused { workflow, id, key }),
+        Undecided::TooManyDeferred => Err(Error::TooManyDeferred { workflow, id }),
+        Undecided::Refused(reason) => Err(Error::Refused { workflow, id, reason }),
+        Undecided::Held(cause) => Err(Error::Held { workflow, id, cause }),
+        Undecided::NotHeld => Err(Error::NotHeld { workflow, id }),
+        Undecided::Moved => Err(Error::Conflict { workflow, id }),
     }
 }
 

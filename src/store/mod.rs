@@ -55,6 +55,8 @@ pub use page::{Cursor, InvalidCursor, Page, Pager, Paging};
 pub use save::Creation;
 pub use status::{Span, Status};
 
+#[cfg(feature = "testing")]
+pub(crate) use commit::wanted;
 pub(crate) use leases::{Claimant, Lease};
 pub(crate) use session::Session;
 pub(crate) use signals::Work;

@@ -37,7 +37,10 @@ pub(super) fn fires(graph: &Graph, state: &str) -> bool {
     deadline.is_some_and(|deadline| deadline.event.is_some())
 }
 
-fn decide<W: Workflow>(snapshot: &Snapshot, recalled: &Recalled) -> Result<Change, Undecided> {
+pub(crate) fn decide<W: Workflow>(
+    snapshot: &Snapshot,
+    recalled: &Recalled,
+) -> Result<Change, Undecided> {
     let mut decision = Decision::<W>::open(snapshot, recalled)?.catch_up()?;
     if decision.is_overdue() {
         decision = decision.fire_deadline(Note::by(ACTOR))?;

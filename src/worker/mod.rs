@@ -21,6 +21,8 @@ pub use outbox::{Envelope, Handled};
 pub use reconciliation::Finding;
 pub use running::RunningWorker;
 
+#[cfg(feature = "testing")]
+pub(crate) use deadlines::decide as attend_to_deadline;
 pub(crate) use failure::Kind;
 
 /// The actor of the entries that the worker writes.
