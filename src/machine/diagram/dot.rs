@@ -30,7 +30,8 @@ impl Display for Dot<'_> {
         for arrow in arrows {
             let (from, to) = (nodes[arrow.from].name, nodes[arrow.to].name);
             let label = joined(&arrow.lines, r" \n ");
-            writeln!(f, r#"    "{from}" -> "{to}" [label=" {label} "]"#)?;
+            let main = if arrow.main { ", penwidth=2.5, weight=20" } else { "" };
+            writeln!(f, r#"    "{from}" -> "{to}" [label=" {label} "{main}]"#)?;
         }
         writeln!(f, "}}")
     }

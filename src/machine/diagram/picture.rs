@@ -1,5 +1,7 @@
 //! What a picture shows, whatever its format: a node per state, and an arrow per pair of states.
 
+use std::collections::VecDeque;
+
 use heck::ToSnakeCase;
 
 use crate::machine::graph::{Deadline, Graph, Transition};
@@ -31,6 +33,8 @@ pub struct Arrow {
     pub from: usize,
     pub to: usize,
     pub lines: Vec<Line>,
+    /// Whether it is on the main line, which a reader's eye should follow first.
+    pub main: bool,
 }
 
 pub struct Line {
@@ -60,11 +64,41 @@ impl Picture {
             {
                 arrow.lines.extend(lines);
             } else {
-                arrows.push(Arrow { from, to, lines });
+                arrows.push(Arrow { from, to, lines, main: false });
             }
         }
         arrows.sort_by_key(|arrow| (arrow.from, arrow.to));
-        Self { title: sentence(graph.name), nodes, initial: graph.initial, arrows }
+        let mut picture =
+            Self { title: sentence(graph.name), nodes, initial: graph.initial, arrows };
+        picture.mark_main_line();
+        picture
+    }
+
+    /// The main line is the shortest way to the farthest end that is not aborted. Giving up tends
+    /// to take fewer steps than succeeding.
+    fn mark_main_line(&mut self) {
+        let mut reached_by = vec![None; self.nodes.len()];
+        let mut queue = VecDeque::from([self.initial]);
+        let mut farthest = (0, self.initial);
+        let mut distances = vec![0; self.nodes.len()];
+        while let Some(state) = queue.pop_front() {
+            if self.nodes[state].kind == Kind::Terminal && distances[state] > farthest.0 {
+                farthest = (distances[state], state);
+            }
+            for (index, arrow) in self.arrows.iter().enumerate() {
+                if arrow.from == state && arrow.to != self.initial && reached_by[arrow.to].is_none()
+                {
+                    reached_by[arrow.to] = Some(index);
+                    distances[arrow.to] = distances[state] + 1;
+                    queue.push_back(arrow.to);
+                }
+            }
+        }
+        let mut state = farthest.1;
+        while let Some(arrow) = reached_by[state] {
+            self.arrows[arrow].main = true;
+            state = self.arrows[arrow].from;
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use super::super::picture::{Kind, Line, Picture, Topic};
+use super::super::picture::{Arrow, Kind, Line, Picture, Topic};
 use super::Marks;
 use super::layout::{Area, Layout, NAME_HEIGHT, START_HEIGHT};
 use super::route::Stretch;
@@ -45,7 +45,7 @@ impl Drawing<'_> {
     fn start(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let first = self.layout.boxes[self.picture.initial];
         let (x, y) = (first.x, first.top() - START_HEIGHT + 5.0);
-        line(f, &[Stretch { x, start: y, end: first.top() }], false)?;
+        line(f, &[Stretch { x, start: y, end: first.top() }], (PENCIL, 1.2))?;
         writeln!(f, r#"<circle class="sw-head" cx="{x:.1}" cy="{y:.1}" r="6" fill="{PENCIL}"/>"#)
     }
 
@@ -53,10 +53,16 @@ impl Drawing<'_> {
         let (arrow, label) = (&self.picture.arrows[index], self.layout.labels[index]);
         let ends = (arrow.from, arrow.to);
         let taken = arrow.lines.iter().any(|line| self.is_taken(ends, line));
-        let class = classes("sw-edge", &[(taken, "sw-taken")]);
+        let main = self.is_main(arrow);
+        let pen = match (taken, main) {
+            (true, _) => (BLUE, 2.5),
+            (_, true) => (INK, 2.5),
+            _ => (PENCIL, 1.2),
+        };
+        let class = classes("sw-edge", &[(main, "sw-main"), (taken, "sw-taken")]);
         let [from, to] = [arrow.from, arrow.to].map(|it| Escaped(self.picture.nodes[it].name));
         writeln!(f, r#"<g class="{class}" data-from="{from}" data-to="{to}">"#)?;
-        line(f, &self.layout.routes[index], taken)?;
+        line(f, &self.layout.routes[index], pen)?;
         rectangle(f, "sw-background", label, format_args!(r#"fill="{PAPER}""#))?;
         self.lines(f, ends, &arrow.lines, label.x, label.top())?;
         writeln!(f, "</g>")
@@ -66,7 +72,10 @@ impl Drawing<'_> {
         let (node, area) = (&self.picture.nodes[index], self.layout.boxes[index]);
         let current = self.marks.current == Some(index);
         let visited = self.marks.taken.iter().any(|&(from, _, to)| index == from || index == to);
+        let mut main_line = self.picture.arrows.iter().filter(|arrow| self.is_main(arrow));
+        let main = main_line.any(|arrow| index == arrow.from || index == arrow.to);
         let flags = [
+            (main, "sw-main"),
             (index == self.picture.initial, "sw-initial"),
             (node.kind != Kind::Passing, "sw-terminal"),
             (node.kind == Kind::Aborted, "sw-aborted"),
@@ -76,8 +85,8 @@ impl Drawing<'_> {
         let (fill, stroke, weight) = match node.kind {
             _ if current => ("#bfdbfe", BLUE, 2.5),
             _ if visited => ("#eff6ff", BLUE, 1.5),
-            Kind::Passing => ("#f1f5f9", PENCIL, 1.2),
-            Kind::Terminal => ("#e2e8f0", INK, 1.2),
+            _ if main => ("#e0e7ff", INK, 1.2),
+            Kind::Passing | Kind::Terminal => ("#f8fafc", PENCIL, 1.2),
             Kind::Aborted => ("#fee2e2", "#b91c1c", 1.2),
         };
         let link = self.marks.links.get(&index);
@@ -133,15 +142,19 @@ impl Drawing<'_> {
         })
     }
 
+    /// Beside the path of one instance, a second heavy line would only confuse.
+    fn is_main(&self, arrow: &Arrow) -> bool {
+        arrow.main && self.marks.taken.is_empty()
+    }
+
     fn is_taken(&self, (from, to): (usize, usize), line: &Line) -> bool {
         matches!(line.topic, Topic::Event(event) if self.marks.taken.contains(&(from, event, to)))
     }
 }
 
 /// The head is a path of its own, since a marker would need an id.
-fn line(f: &mut Formatter<'_>, route: &[Stretch], taken: bool) -> fmt::Result {
+fn line(f: &mut Formatter<'_>, route: &[Stretch], (colour, weight): (&str, f64)) -> fmt::Result {
     let (Some(first), Some(last)) = (route.first(), route.last()) else { return Ok(()) };
-    let (colour, weight) = if taken { (BLUE, 2.5) } else { (PENCIL, 1.2) };
     let down = (last.end - first.start).signum();
     let neck = last.end - down * HEAD_LENGTH;
     let before_neck = |y: f64| if (neck - y) * down < 0.0 { neck } else { y };

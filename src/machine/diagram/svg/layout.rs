@@ -49,7 +49,7 @@ impl Layout {
         let options = LayoutOptions {
             nodesep: 32.0,
             edgesep: 14.0,
-            ranksep: 52.0,
+            ranksep: 60.0,
             marginx: MARGIN,
             marginy: MARGIN + START_HEIGHT,
             ..LayoutOptions::default()
@@ -116,5 +116,12 @@ fn node(node: &Node, badge: Option<&String>) -> NodeLabel {
 
 fn edge(arrow: &Arrow) -> EdgeLabel {
     let (width, height) = text::block(&arrow.lines);
-    EdgeLabel { width: width + 6.0, height, labelpos: LabelPos::Center, ..EdgeLabel::default() }
+    let weight = if arrow.main { 4 } else { 1 };
+    EdgeLabel {
+        width: width + 6.0,
+        height,
+        weight,
+        labelpos: LabelPos::Center,
+        ..EdgeLabel::default()
+    }
 }

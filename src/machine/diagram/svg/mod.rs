@@ -65,11 +65,11 @@ impl Diagram {
     /// | --- | --- | --- |
     /// | `sw-diagram` | the `svg` | `font-family` |
     /// | `sw-background` | the canvas, and the plate under each label | `fill` |
-    /// | `sw-state` | a state's group, with `data-state`, and any of `sw-initial`, `sw-terminal`, `sw-aborted`, `sw-visited` and `sw-current` | |
+    /// | `sw-state` | a state's group, with `data-state`, and any of `sw-initial`, `sw-terminal`, `sw-aborted`, `sw-main`, `sw-visited` and `sw-current` | |
     /// | `sw-box` | its outline, which is double for a terminal state | `fill`, `stroke` |
     /// | `sw-name` | its name | `fill` |
     /// | `sw-badge`, `sw-badge-text` | its badge | `fill` |
-    /// | `sw-edge` | an arrow's group, with `data-from` and `data-to`, and perhaps `sw-taken` | |
+    /// | `sw-edge` | an arrow's group, with `data-from` and `data-to`, and perhaps `sw-main` or `sw-taken` | |
     /// | `sw-line` | its line | `stroke` |
     /// | `sw-head` | its head, and the dot at the start | `fill` |
     /// | `sw-event`, `sw-guard`, `sw-deadline` | a line of text; an event may be `sw-taken` | `fill` |
