@@ -109,3 +109,9 @@ pub use {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/declaring.md")]
 struct Declaring;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/worker.md")]
+struct WorkerGuide;
+#[cfg(all(doctest, feature = "sqlite"))]
+#[doc = include_str!("../docs/sagas.md")]
+struct Sagas;

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use statewise::{Envelope, Failure, Handled, Uuid};
 
-use crate::checkout::checkout::{Event, Message};
+use super::checkout::checkout::{Event, Message};
 
 /// What a service does with a command, other than carry it out and answer.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -3,12 +3,13 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use tokio::time::Instant;
 use uuid::Uuid;
 
-use super::backend::{Sql, Value, sql};
+use super::backend::{Record, Sql, Value, sql};
 use super::declarations::fingerprint;
 use super::request::Request;
-use super::{Error, Letter, ManualClock, Session};
+use super::{Error, Letter, ManualClock, Session, Work};
 use crate::decision::{Change, Token, later};
 use crate::machine::Workflow;
 use crate::machine::graph::Graph;
@@ -35,8 +36,11 @@ pub(crate) struct Claimant {
 pub(crate) struct Lease {
     pub claimant: Claimant,
     pub id: Uuid,
+    /// That of the message, in its instance's outbox.
     pub position: Option<u64>,
     pub token: Token,
+    /// When it was asked for, which is no later than the database began to count.
+    pub since: Instant,
 }
 
 /// One queue of instances that wait for a worker.
@@ -51,11 +55,6 @@ impl Claimant {
     pub fn new(graph: &'static Graph, lease_length: Duration) -> Self {
         Self { graph, lease_length, fingerprint: fingerprint(graph) }
     }
-
-    pub fn lease_on<W: Workflow>(self, letter: &Letter<W>) -> Lease {
-        let (id, position) = (letter.instance.uuid(), Some(letter.position));
-        Lease { claimant: self, id, position, token: letter.lease }
-    }
 }
 
 impl Session<'_> {
@@ -64,10 +63,15 @@ impl Session<'_> {
         &mut self,
         claimant: Claimant,
         most: usize,
-    ) -> Result<Vec<(Letter<W>, Timestamp)>, Error> {
-        let values = self.claim(claimant, Change::token(), most);
+    ) -> Result<Vec<(Letter<W>, Lease, Timestamp)>, Error> {
+        let (token, since) = (Change::token(), Instant::now());
+        let values = self.claim(claimant, token, most);
         let rows = self.request(&Request::Single(&CLAIM_MESSAGES, values.into())).await?;
-        let read = |(_, mut record)| Ok((Letter::read(&mut record)?, record.required()?));
+        let read = |(_, mut record)| {
+            let letter = Letter::<W>::read(&mut record)?;
+            let (id, position) = (letter.instance.uuid(), Some(letter.position));
+            Ok((letter, Lease { claimant, id, position, token, since }, record.required()?))
+        };
         rows.into_iter().map(read).collect()
     }
 
@@ -78,16 +82,24 @@ impl Session<'_> {
         queue: String,
         most: usize,
     ) -> Result<Vec<Lease>, Error> {
-        let token = Change::token();
+        let (token, since) = (Change::token(), Instant::now());
         let values = self.claim(claimant, token, most).into_iter().chain([queue.into()]);
         let rows = self.request(&Request::Single(&CLAIM_INSTANCES, values.collect())).await?;
-        let lease = |id| Lease { claimant, id, position: None, token };
+        let lease = |id| Lease { claimant, id, position: None, token, since };
         rows.into_iter().map(|(_, mut record)| Ok(lease(record.required()?))).collect()
     }
 
     /// Returns `false` if the lease has been lost.
     pub async fn renew(&mut self, lease: Lease) -> Result<bool, Error> {
         self.extend(lease, lease.claimant.lease_length, None).await
+    }
+
+    /// Ends a lease on a message early, so that it is claimed again at once.
+    pub async fn release_message(&mut self, lease: Lease) -> Result<(), Error> {
+        if self.extend(lease, Duration::ZERO, None).await? {
+            self.store.shared.signals.wake(lease.claimant.graph.name, Work::Messages);
+        }
+        Ok(())
     }
 
     /// Leaves work to workers with another declaration, as if it had not been tried.
@@ -108,7 +120,7 @@ impl Session<'_> {
     pub async fn outlook(&mut self, graph: &Graph, now: Timestamp) -> Result<Vec<Outlook>, Error> {
         let values = [graph.name.into(), now.into()];
         let records = self.query(&sql!(shared "outlook_instances"), &values).await?;
-        let read = |mut it: super::backend::Record| {
+        let read = |mut it: Record| {
             Ok(Outlook { queue: it.required()?, is_due: it.required()?, next: it.optional()? })
         };
         records.into_iter().map(read).collect()

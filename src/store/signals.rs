@@ -29,11 +29,18 @@ impl Signals {
     pub fn announce(&self, change: &Change) {
         let withdraws = change.row.as_ref().is_some_and(|new| new.withdraws);
         let messages = !change.messages.is_empty() || change.settlement.is_some() || withdraws;
+        if messages {
+            self.wake(change.graph.name, Work::Messages);
+        }
+        if change.wake.is_some() {
+            self.wake(change.graph.name, Work::Instances);
+        }
+    }
+
+    pub fn wake(&self, workflow: &'static str, work: Work) {
         let senders = self.0.read().unwrap_or_else(PoisonError::into_inner);
-        for (work, left) in [(Work::Messages, messages), (Work::Instances, change.wake.is_some())] {
-            if let Some(sender) = senders.get(&(change.graph.name, work)).filter(|_| left) {
-                sender.send_replace(());
-            }
+        if let Some(sender) = senders.get(&(workflow, work)) {
+            sender.send_replace(());
         }
     }
 }

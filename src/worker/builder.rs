@@ -23,6 +23,39 @@ const LONGEST: Duration = Duration::from_hours(365 * 24);
 ///
 /// Any number of processes may run one on the same database. Naming a workflow in any method
 /// makes the worker fire its deadlines and run its deferred events.
+///
+/// An application ends the setup with [`spawn`](Self::spawn). A test moves a manual clock instead:
+///
+/// ```
+/// # #[cfg(all(feature = "order", feature = "sqlite"))] {
+/// use std::time::Duration;
+///
+/// use statewise::order::{Data, Event, Message, Order, Submitting};
+/// use statewise::{Envelope, Failure, Finding, ManualClock, Store, Worker};
+///
+/// # tokio::runtime::Runtime::new()?.block_on(async {
+/// let store = Store::connect("sqlite::memory:").await?.with_clock(&ManualClock::default());
+/// store.migrate().await?;
+/// let worker = Worker::new(&store)
+///     // The provider is down at first. Then it takes the request, but its answer is lost.
+///     .handle(|envelope: Envelope<Message>| async move {
+///         if envelope.attempt == 1 { Err(Failure::transient("503")) } else { Ok(None) }
+///     })
+///     // So the order becomes overdue, and we ask the provider what it knows.
+///     .reconcile(|order: Order<Submitting>| async move {
+///         let (attempt, operation_id) = (order.data().attempts, "op-1".to_owned());
+///         Ok(Finding::Apply(vec![Event::ProviderAccepted { attempt, operation_id }]))
+///     });
+///
+/// let data = Data::new("A-1001", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+/// let id = store.save(Order::new(data).submit()).await?.id();
+/// worker.advance(Duration::from_mins(5)).await?;
+///
+/// assert!(store.outbox(id).await?.is_empty());
+/// assert_eq!(store.load_any(id).await?.state_name(), "Submitted");
+/// # Ok::<(), Box<dyn std::error::Error>>(()) })?; }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 #[must_use = "a worker does nothing until it is spawned or run"]
 pub struct Worker {

@@ -4,7 +4,8 @@
 use std::marker::PhantomData;
 
 use super::ACTOR;
-use super::queues::{Attendant, Claim};
+use super::claim::Claim;
+use super::queues::Attendant;
 use crate::decision::{Change, Decision, Note, Queue, Recalled, Snapshot, Undecided};
 use crate::machine::Workflow;
 use crate::machine::graph::Graph;

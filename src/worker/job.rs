@@ -8,7 +8,7 @@ use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Retry;
 use crate::machine::graph::Graph;
@@ -89,6 +89,8 @@ pub(super) async fn drive(
             continue;
         }
         signal.mark_unchanged();
+        // Asked before the claim, or work that falls due between the two would be missed by both.
+        let due = if pause > WORTH_ASKING { next_due(&*job, &context).await } else { None };
         match job.clone().run_once(context.clone(), free).await {
             Ok(tasks) => {
                 let claimed = tasks.len();
@@ -105,7 +107,7 @@ pub(super) async fn drive(
                 pause = poll;
             }
         }
-        let wait = until_due(&*job, &context, pause.min(poll)).await;
+        let rested = Instant::now() + pause.min(poll);
         // After a signal the pauses start short again, because the write that sent it may be part
         // of a transaction that has yet to commit.
         let signalled = async {
@@ -116,7 +118,7 @@ pub(super) async fn drive(
         };
         tokio::select! {
             Ok(()) = signalled => pause = shortest,
-            () = sleep(wait) => pause = pause.saturating_mul(2).min(poll),
+            () = sleep_until(due.map_or(rested, |due| due.min(rested))) => pause = pause.saturating_mul(2).min(poll),
             _ = stop.changed() => break,
         }
     }
@@ -130,16 +132,14 @@ async fn finish(workflow: &'static str, task: Task) {
     }
 }
 
-/// The pause, or the time until the next work is due if that is shorter.
-async fn until_due(job: &dyn Job, context: &Context, pause: Duration) -> Duration {
-    let ask = async {
-        let now = context.session().await?.now().await?;
-        let next = job.next_due(context, now).await?;
-        Ok::<_, Error>(next.map(|next| next.duration_since(now).unsigned_abs()))
-    };
+/// When the next work is due, if that is known and comes before the next poll.
+async fn next_due(job: &dyn Job, context: &Context) -> Option<Instant> {
     // A manual clock is no nearer to the next work after any pause.
-    if pause <= WORTH_ASKING || context.store.clock().is_some() {
-        return pause;
+    if context.store.clock().is_some() {
+        return None;
     }
-    ask.await.ok().flatten().map_or(pause, |until| until.min(pause))
+    let now = context.session().await.ok()?.now().await.ok()?;
+    let asked = Instant::now();
+    let until = job.next_due(context, now).await.ok()??.duration_since(now).unsigned_abs();
+    (until < context.settings.poll).then(|| asked + until)
 }

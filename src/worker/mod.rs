@@ -10,10 +10,11 @@ mod deadlines;
 mod outbox;
 mod reconciliation;
 
-mod attempt;
+mod claim;
 mod failure;
 mod job;
 mod queues;
+mod sending;
 
 pub use builder::Worker;
 pub use failure::{Failure, Retry};

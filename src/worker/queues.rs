@@ -6,12 +6,12 @@ use std::sync::Arc;
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 
-use super::attempt::{Recorded, record};
+use super::claim::{Claim, Recorded};
 use super::job::{Context, Job, Task};
 use super::{ACTOR, Failure};
-use crate::decision::{Change, EntryKind, NewEntry, Note, Queue, Recalled, Snapshot, Undecided};
+use crate::decision::{Change, EntryKind, NewEntry, Note, Queue};
 use crate::machine::graph::Graph;
-use crate::store::{Error, Lease, Work};
+use crate::store::{Error, Work};
 use crate::telemetry::Watch;
 
 /// Attends to the instances of some of a workflow's queues.
@@ -21,12 +21,6 @@ pub(super) trait Attendant: Send + Sync + 'static {
     fn takes(&self, queue: Queue<'_>) -> bool;
 
     fn attend(&self, claim: &Claim) -> impl Future<Output = Result<(), Error>> + Send;
-}
-
-/// One claimed instance.
-pub(super) struct Claim {
-    pub context: Arc<Context>,
-    pub lease: Lease,
 }
 
 impl<A: Attendant> Job for A {
@@ -60,16 +54,9 @@ impl<A: Attendant> Job for A {
                 }
             }
             let task = |lease| -> Task {
-                let (attendant, claim) = (self.clone(), Claim { context: context.clone(), lease });
-                Box::pin(Watch::attend(A::GRAPH.name, claim.lease.id).over(async move {
-                    match record(attendant.attend(&claim)).await? {
-                        Recorded::Done | Recorded::Fenced => Ok(()),
-                        Recorded::NeedsNewerCode => {
-                            claim.context.session().await?.pass_by(lease).await
-                        }
-                        Recorded::Failed(failure) => Box::pin(claim.give_up(&failure)).await,
-                    }
-                }))
+                let (attendant, claim) = (self.clone(), Claim::new(&context, lease));
+                let run = async move { claim.keep_during(attend(&*attendant, &claim)).await };
+                Box::pin(Watch::attend(A::GRAPH.name, lease.id).over(run))
             };
             Ok(leases.into_iter().map(task).collect())
         })
@@ -90,30 +77,22 @@ impl<A: Attendant> Job for A {
     }
 }
 
-impl Claim {
-    /// Decides and writes under the lease, which that ends.
-    pub async fn decide(
-        &self,
-        mut decide: impl FnMut(&Snapshot, &Recalled) -> Result<Change, Undecided>,
-    ) -> Result<(), Error> {
-        let Lease { claimant, id, token, .. } = self.lease;
-        let mut session = self.context.session().await?;
-        let decided = session.decide((claimant.graph.name, id), None, |snapshot, recalled| {
-            Ok(((), Change { lease: Some(token), ..decide(snapshot, recalled)? }))
-        });
-        decided.await.map(drop)
+async fn attend(attendant: &impl Attendant, claim: &Claim) -> Result<(), Error> {
+    match Recorded::by(attendant.attend(claim)).await? {
+        Recorded::Done | Recorded::Fenced => Ok(()),
+        Recorded::NeedsNewerCode => claim.pass_by().await,
+        Recorded::Failed(failure) => Box::pin(give_up(claim, &failure)).await,
     }
+}
 
-    /// Holds the instance for a person, without loading it.
-    pub async fn give_up(&self, Failure { error, .. }: &Failure) -> Result<(), Error> {
-        let decided = self.decide(|snapshot, _| {
-            let mut change = Change::reviewing(self.lease.claimant.graph, snapshot);
-            let kind =
-                if snapshot.hold.is_some() { EntryKind::AttemptFailed } else { EntryKind::Held };
-            change.hold(NewEntry::new(kind, Note::by(ACTOR)).because(error), error, snapshot.now);
-            change.wake = Some(Queue::Escalated.at(snapshot.now));
-            Ok(change)
-        });
-        record(decided).await.map(drop)
-    }
+/// Holds the instance for a person, without loading it.
+async fn give_up(claim: &Claim, Failure { error, .. }: &Failure) -> Result<(), Error> {
+    let decided = claim.decide(|snapshot, _| {
+        let mut change = Change::reviewing(claim.lease.claimant.graph, snapshot);
+        let kind = if snapshot.hold.is_some() { EntryKind::AttemptFailed } else { EntryKind::Held };
+        change.hold(NewEntry::new(kind, Note::by(ACTOR)).because(error), error, snapshot.now);
+        change.wake = Some(Queue::Escalated.at(snapshot.now));
+        Ok(change)
+    });
+    Recorded::by(decided).await.map(drop)
 }

@@ -7,11 +7,11 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 
 use super::Failure;
-use super::attempt::attempt;
+use super::claim::Claim;
 use super::deadlines::fires;
 use super::failure::Kind;
 use super::job::MOMENT;
-use super::queues::{Attendant, Claim};
+use super::queues::Attendant;
 use crate::decision::{
     Arrival, Change, Decision, EntryKind, NewEntry, Note, Queue, Recalled, Snapshot, Undecided,
     Wake, later,
@@ -68,7 +68,7 @@ impl<W: Workflow> Attendant for Reconcilers<W> {
         };
         let run = Run::of_reconciler(W::GRAPH, claim.lease.id, instance.view().1.name());
         let work = async move { reconciler(instance).await };
-        let answer = attempt(&claim.context, claim.lease, work).await;
+        let answer = claim.attempt(work).await;
         let finding = match run.end(&claim.context.store, answer) {
             None => return Ok(()),
             Some(Ok(Finding::Apply(events))) => {

@@ -1,12 +1,13 @@
 //! Running a worker: in the background, or step by step in a test.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{oneshot, watch};
 use tokio::task::{JoinHandle, JoinSet};
 
 use super::Worker;
-use super::job::drive;
+use super::job::{Context, Job, drive};
 use crate::decision::later;
 use crate::store::Error;
 
@@ -54,18 +55,7 @@ impl Worker {
     ///
     /// Returns the first error of the database. A handler's failure is recorded, not returned.
     pub async fn run_until_idle(&self) -> Result<(), Error> {
-        let jobs = self.jobs();
-        loop {
-            let mut running = JoinSet::new();
-            for (job, context) in &jobs {
-                let tasks = job.clone().run_once(context.clone(), context.settings.concurrency);
-                running.extend(tasks.await?);
-            }
-            if running.is_empty() {
-                return Ok(());
-            }
-            running.join_all().await.into_iter().collect::<Result<(), _>>()?;
-        }
+        work_until_idle(&self.jobs()).await
     }
 
     /// Moves the store's manual clock forward, stopping to work wherever something is due.
@@ -81,13 +71,13 @@ impl Worker {
     /// If the store has no [manual clock](crate::Store::with_clock).
     pub async fn advance(&self, by: Duration) -> Result<(), Error> {
         let clock = self.store.clock().expect("`advance` needs a store with a manual clock");
-        let end = later(clock.now(), by);
+        let (jobs, end) = (self.jobs(), later(clock.now(), by));
         loop {
-            self.run_until_idle().await?;
+            work_until_idle(&jobs).await?;
             let now = clock.now();
             let mut next = end;
-            for (job, context) in self.jobs() {
-                next = job.next_due(&context, now).await?.map_or(next, |due| due.min(next));
+            for (job, context) in &jobs {
+                next = job.next_due(context, now).await?.map_or(next, |due| due.min(next));
             }
             clock.jump_to(next);
             if clock.now() == now {
@@ -103,5 +93,19 @@ impl RunningWorker {
         // Either fails only if the runtime has already ended the worker.
         let _ = self.stop.send(());
         let _ = self.task.await;
+    }
+}
+
+async fn work_until_idle(jobs: &[(Arc<dyn Job>, Arc<Context>)]) -> Result<(), Error> {
+    loop {
+        let mut running = JoinSet::new();
+        for (job, context) in jobs {
+            let tasks = job.clone().run_once(context.clone(), context.settings.concurrency);
+            running.extend(tasks.await?);
+        }
+        if running.is_empty() {
+            return Ok(());
+        }
+        running.join_all().await.into_iter().collect::<Result<(), _>>()?;
     }
 }

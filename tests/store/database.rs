@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sqlx::pool::PoolOptions;
 use sqlx::{AssertSqlSafe, Executor, PgConnection, Postgres, Sqlite, Transaction};
-use statewise::{Connection, Dialect, Store, Uuid};
+use statewise::{Connection, Dialect, ManualClock, Store, Uuid};
 use tempfile::TempDir;
 
 /// Makes two tests of each `async fn(Database)`, one for each database.
@@ -88,6 +88,12 @@ impl Database {
     /// A store that shares nothing with `store` but the database, as another process would have.
     pub async fn other_process(&self) -> Store {
         Store::connect(&self.url).await.unwrap()
+    }
+
+    /// A store on the same pool, with a clock that stands still.
+    pub fn with_clock(&self) -> (Store, ManualClock) {
+        let clock = ManualClock::default();
+        (self.store.with_clock(&clock), clock)
     }
 
     /// A store on a pool of the application's, of this size.
@@ -177,6 +183,11 @@ pub async fn eventually(what: &str, mut holds: impl AsyncFnMut() -> bool) {
             tokio::time::sleep(Duration::from_millis(2)).await;
         }
     };
-    let waited = tokio::time::timeout(Duration::from_secs(20), wait).await;
-    assert!(waited.is_ok(), "gave up waiting until {what}");
+    soon(what, wait).await;
+}
+
+/// Awaits something, and fails the test if that takes 20 seconds.
+pub async fn soon<T>(what: &str, future: impl Future<Output = T>) -> T {
+    let waited = tokio::time::timeout(Duration::from_secs(20), Box::pin(future)).await;
+    waited.unwrap_or_else(|_| panic!("gave up waiting until {what}"))
 }
