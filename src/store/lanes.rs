@@ -26,6 +26,9 @@ const LINGER: Duration = Duration::from_millis(2);
 /// A busy lane gives its connection back this often, in case the application is waiting for one.
 const TENURE: Duration = Duration::from_millis(100);
 
+/// How often a lane lets other tasks run before it takes its next statement.
+const GATHERINGS: usize = 8;
+
 /// The queue holds this many units, and a request takes at least one. So callers are pushed back
 /// past 8,192 requests or 32 MiB.
 const ROOM: u32 = 8192;
@@ -148,6 +151,7 @@ impl Lanes {
 impl Lane {
     async fn run(mut self) {
         let mut held: Option<(Box<dyn Pooled>, Instant)> = None;
+        let mut company = false;
         while self.wait_for_work().await {
             let (mut connection, since) = match held.take().filter(|it| it.1.elapsed() < TENURE) {
                 Some(held) => held,
@@ -160,7 +164,11 @@ impl Lane {
                     }
                 },
             };
+            if company {
+                self.gather().await;
+            }
             let jobs = self.take();
+            company = jobs.len() > 1;
             let requests: Vec<_> = jobs.iter().map(|job| job.request.clone()).collect();
             let run =
                 Request::run(&requests, connection.link().0, self.lanes.clock.as_ref(), false);
@@ -194,6 +202,19 @@ impl Lane {
                 }
             }
             lingered = timeout(LINGER, lanes.arrived.notified()).await.is_err();
+        }
+    }
+
+    /// Lets the callers that the last statement woke make their next requests. Otherwise the first
+    /// of them would get a statement of its own. This waits for no timer, only for ready tasks.
+    async fn gather(&self) {
+        let mut waiting = 0;
+        for _ in 0..GATHERINGS {
+            let before = std::mem::replace(&mut waiting, self.lanes.queue().jobs.len());
+            if waiting == before {
+                break;
+            }
+            tokio::task::yield_now().await;
         }
     }
 

@@ -65,14 +65,14 @@ impl Request {
     ) -> Result<Vec<Rows>, Failure> {
         let now = Value::Now(clock.map(ManualClock::now));
         let lookups = || backend::lookups(requests.iter().flat_map(Self::lookups));
-        let changes = || backend::changes(requests.iter().filter_map(Self::change));
+        let changes = |now| backend::changes(requests.iter().filter_map(Self::change), now);
         let records = match requests.first() {
             None => return Ok(Vec::new()),
             Some(Self::Read(_)) => link.fetch(&sql!("read"), &[lookups(), now]),
             Some(Self::Entries(_)) => link.fetch(&sql!("entries"), &[lookups()]),
             Some(Self::Find(_)) => link.fetch(&sql!("find"), &[lookups()]),
-            Some(Self::Write(_)) if within => link.fetch(&WRITE_WITHIN, &[changes(), now]),
-            Some(Self::Write(_)) => link.fetch(&WRITE_SHARED, &[changes(), now]),
+            Some(Self::Write(_)) if within => link.fetch(&WRITE_WITHIN, &changes(now)),
+            Some(Self::Write(_)) => link.fetch(&WRITE_SHARED, &changes(now)),
             Some(Self::Single(sql, values)) => {
                 let records = link.fetch(sql, values).await?;
                 return Ok(vec![records.into_iter().map(|record| (0, record)).collect()]);

@@ -32,8 +32,20 @@ pub(crate) fn lookups<'a>(all: impl Iterator<Item = &'a Lookup>) -> Value<'a> {
     Value::Records("statewise_lookup", all.map(record).collect())
 }
 
-pub(crate) fn changes<'a>(all: impl Iterator<Item = &'a Change>) -> Value<'a> {
-    Value::Records("statewise_change", all.enumerate().map(change).collect())
+/// The changes, the time, and whether any creates, refers, settles or withdraws.
+pub(crate) fn changes<'a>(
+    all: impl Iterator<Item = &'a Change> + Clone,
+    now: Value<'a>,
+) -> [Value<'a>; 6] {
+    let any = |does: fn(&Change) -> bool| all.clone().any(does).into();
+    [
+        Value::Records("statewise_change", all.clone().enumerate().map(change).collect()),
+        now,
+        any(|change| matches!(change.expect, Expect::Absent)),
+        any(|change| !change.references.is_empty()),
+        any(|change| change.settlement.is_some()),
+        any(|change| change.row.as_ref().is_some_and(|new| new.withdraws)),
+    ]
 }
 
 fn change((n, change): (usize, &Change)) -> Vec<Value<'_>> {

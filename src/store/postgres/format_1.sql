@@ -200,9 +200,24 @@ BEGIN
     ) i;
 END $$;
 
--- Writes each change whose expectations hold. A written change comes back with the time, one whose
--- row is locked comes back without, and one that lost does not come back.
-CREATE FUNCTION statewise_write(changes statewise_change[], manual_now timestamptz)
+-- Whether a row is as a change expects it. The planner inlines this.
+CREATE FUNCTION statewise_expects(
+    from_token bigint, from_version bigint, from_state text, from_sequence bigint, from_lease bigint,
+    token bigint, version bigint, state text, sequence bigint, held_by bigint, lease bigint
+) RETURNS boolean LANGUAGE sql IMMUTABLE
+RETURN (from_lease IS NULL OR lease = from_lease) AND (from_token IS NULL OR (
+    token = from_token AND version = from_version AND state = from_state
+    AND coalesce(sequence = from_sequence, held_by IS NULL)
+));
+
+-- Writes each change whose expectations hold. A written change comes back with the time, one that
+-- should be sent again comes back without, and one that lost does not come back.
+--
+-- Starting a statement costs more than writing a row, so the flags say which ones to skip.
+CREATE FUNCTION statewise_write(
+    changes statewise_change[], manual_now timestamptz,
+    creating boolean, referring boolean, settling boolean, withdrawing boolean, shared boolean
+)
 RETURNS TABLE (n bigint, written_at timestamptz)
 LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
@@ -211,55 +226,62 @@ AS $$
 #variable_conflict use_column
 DECLARE
     clock timestamptz := coalesce(manual_now, clock_timestamp());
+    -- One reference that an open transaction holds must not stall the changes of many callers.
+    patience text := CASE WHEN shared THEN set_config('lock_timeout', '25ms', true) END;
+    lost bigint[] := '{}';
+    locked bigint[] := '{}';
     written bigint[];
-    unsettled bigint[];
-    settling boolean;
-    withdrawing boolean;
     change record;
 BEGIN
-    WITH wanted AS MATERIALIZED (
-        SELECT * FROM unnest(changes) c
-        WHERE c.refs IS NULL OR NOT EXISTS (
-            SELECT FROM unnest(c.refs) r
-            WHERE c.id <> (
+    IF referring THEN
+        lost := ARRAY(
+            SELECT c.n FROM unnest(changes) c, unnest(c.refs) r
+            WHERE c.refs IS NOT NULL AND c.id <> (
                 SELECT t.id FROM statewise_references t
                 WHERE t.value = r.value AND t.workflow = c.workflow
                     AND t.field = r.field AND t.scope = r.scope
             )
+        );
+    END IF;
+
+    IF settling THEN
+        -- The lock keeps a rival's claim from coming between this check and the write.
+        SELECT lost || array_agg(c.n) FILTER (WHERE c.ours IS NOT true),
+            locked || array_agg(c.n) FILTER (WHERE c.ours IS NULL AND (
+                SELECT true FROM statewise_outbox o
+                WHERE o.id = c.id AND o.workflow = c.workflow AND o.position = c.position
+            ))
+        INTO lost, locked
+        FROM (
+            SELECT c.n, c.id, c.workflow, (c.settlements[1]).position, (
+                SELECT o.lease = (c.settlements[1]).lease
+                    AND NOT (o.withdrawn AND (c.settlements[1]).unless_withdrawn)
+                FROM statewise_outbox o
+                WHERE o.id = c.id AND o.workflow = c.workflow
+                    AND o.position = (c.settlements[1]).position
+                FOR UPDATE SKIP LOCKED
+            ) AS ours
+            FROM unnest(changes) c WHERE c.settlements IS NOT NULL OFFSET 0
+        ) c;
+    END IF;
+
+    IF creating THEN
+        -- A new instance starts blank, and is then changed like any other.
+        INSERT INTO statewise_instances (
+            id, workflow, state, version, token, sequence, entered_by, messages, queued, revision,
+            created_at, entered_at, updated_at, wake_queue, deferred_due, state_data, data
         )
-    ), locked AS MATERIALIZED (
-        SELECT c.*, i.ctid AS place, i.sequence AS old_sequence, i.messages AS old_messages,
-            i.queued - c.dequeues AS ahead
-        FROM wanted c
-        LEFT JOIN LATERAL (
-            SELECT i.ctid, i.token, i.version, i.state, i.sequence, i.held_by, i.lease,
-                i.messages, i.queued
-            FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
-            LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
-        ) i ON true
-        WHERE NOT c.creates AND CASE
-            WHEN i.ctid IS NULL THEN (
-                SELECT true FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
-            )
-            ELSE (c.from_token IS NULL OR (
-                    i.token = c.from_token AND i.version = c.from_version AND i.state = c.from_state
-                    AND coalesce(i.sequence = c.from_sequence, i.held_by IS NULL)
-                ))
-                AND (c.lease IS NULL OR i.lease = c.lease)
-                AND (c.settlements IS NULL OR (
-                    SELECT o.lease = (c.settlements[1]).lease
-                        AND NOT (o.withdrawn AND (c.settlements[1]).unless_withdrawn)
-                    FROM statewise_outbox o
-                    WHERE o.id = c.id AND o.workflow = c.workflow
-                        AND o.position = (c.settlements[1]).position
-                    FOR UPDATE
-                ))
-        END
-    ), changed AS (
+        SELECT c.id, c.workflow, '', c.version, c.token, 0, 0, 0, 0, 0,
+            coalesce(c.created_at, clock), clock, coalesce(c.entered_at, clock), '', false, '0', '0'
+        FROM unnest(changes) c WHERE c.creates AND c.n <> ALL (lost)
+        ON CONFLICT (id, workflow) DO NOTHING;
+    END IF;
+
+    WITH changed AS (
         UPDATE statewise_instances i SET
             sequence = i.sequence + coalesce(cardinality(c.entries), 0),
             messages = i.messages + coalesce(cardinality(c.messages), 0),
-            queued = c.ahead + c.enqueues,
+            queued = i.queued - c.dequeues + c.enqueues,
             state = coalesce(c.state, i.state),
             version = coalesce(c.version, i.version),
             state_data = coalesce(c.state_data::json, i.state_data),
@@ -269,7 +291,8 @@ BEGIN
             revision = CASE WHEN c.state IS NULL THEN i.revision ELSE c.revision END,
             updated_at = CASE WHEN c.version > i.version THEN clock ELSE i.updated_at END,
             entered_by = coalesce(i.sequence + c.entered_by, i.entered_by),
-            entered_at = CASE WHEN c.entered_by IS NULL THEN i.entered_at ELSE clock END,
+            entered_at = CASE WHEN c.entered_by IS NULL THEN i.entered_at
+                ELSE coalesce(c.entered_at, clock) END,
             fired_at = CASE WHEN c.state IS NULL THEN i.fired_at ELSE c.fired_at END,
             deadline_at = CASE WHEN c.state IS NULL THEN i.deadline_at
                 ELSE coalesce(c.deadline_at, clock + c.deadline_after * interval '1 microsecond') END,
@@ -290,67 +313,52 @@ BEGIN
             lease = CASE WHEN c.lease IS NULL THEN i.lease END,
             leased_until = CASE WHEN c.lease IS NULL AND i.passed_by IS NULL THEN i.leased_until END,
             passed_by = NULL
-        FROM locked c WHERE i.ctid = c.place
-        RETURNING c.n, c.token, c.workflow, c.id, c.revision, i.version, i.state,
-            c.old_sequence, c.old_messages, c.ahead, c.entries, c.messages, c.refs,
-            c.settlements IS NOT NULL AS settles, c.withdraws AND c.ahead > 0 AS withdraws
-    ), created AS (
-        INSERT INTO statewise_instances (
-            id, workflow, version, token, sequence, entered_by, messages, queued, revision,
-            created_at, entered_at, updated_at, deadline_at, wake_at, deferred_due,
-            state, scope, wake_queue, state_data, data
+        FROM unnest(changes) c
+        WHERE c.n <> ALL (lost) AND i.ctid = (
+            SELECT i.ctid FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
+            FOR NO KEY UPDATE SKIP LOCKED
+        ) AND c.creates = (i.state = '') AND statewise_expects(
+            c.from_token, c.from_version, c.from_state, c.from_sequence, c.lease,
+            i.token, i.version, i.state, i.sequence, i.held_by, i.lease
         )
-        SELECT c.id, c.workflow, c.version, c.token, cardinality(c.entries), c.entered_by,
-            coalesce(cardinality(c.messages), 0), c.enqueues, c.revision,
-            coalesce(c.created_at, clock), coalesce(c.entered_at, clock),
-            coalesce(c.entered_at, clock), d.at, d.at, false,
-            c.state, c.scope, c.wake_queue, c.state_data::json, c.data::json
-        FROM wanted c, LATERAL (
-            SELECT coalesce(c.deadline_at, clock + c.deadline_after * interval '1 microsecond') AS at
-        ) d
-        WHERE c.creates
-        ON CONFLICT (id, workflow) DO NOTHING
-        RETURNING token
-    ), applied AS MATERIALIZED (
-        SELECT * FROM changed
-        UNION ALL
-        SELECT c.n, c.token, c.workflow, c.id, c.revision, c.version, c.state,
-            0, 0, 0, c.entries, c.messages, c.refs, false, false
-        FROM wanted c WHERE c.creates AND c.token = ANY (ARRAY(SELECT token FROM created))
+        RETURNING c.n, c.token, c.workflow, c.id, c.revision, i.version, i.state,
+            i.sequence - cardinality(c.entries) AS old_sequence,
+            i.messages - cardinality(c.messages) AS old_messages,
+            i.queued - c.enqueues AS ahead, c.entries, c.messages
     ), entries AS (
         INSERT INTO statewise_history (
-            id, workflow, sequence, version, revision, token, at, kind, from_state, to_state,
+            id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
             event, message, payload, key, actor, reason, metadata, detail, deferred_at
         )
-        SELECT c.id, c.workflow, c.old_sequence + e.n, coalesce(e.version, c.version), c.revision,
-            c.token, clock, e.kind, e.from_state, coalesce(e.to_state, c.state),
-            e.event, e.message, e.payload::json, e.key, e.actor, e.reason, e.metadata::json,
-            e.detail, e.deferred_at
-        FROM applied c, unnest(c.entries) e WHERE c.entries IS NOT NULL
+        SELECT id, workflow, revision, token, clock, old_sequence + (e).n, (e).kind,
+            coalesce((e).version, version), (e).from_state, coalesce((e).to_state, state),
+            (e).event, (e).message, (e).payload::json, (e).key, (e).actor, (e).reason,
+            (e).metadata::json, (e).detail, (e).deferred_at
+        FROM (SELECT *, unnest(entries) AS e FROM changed) c
     ), messages AS (
         INSERT INTO statewise_outbox (
-            id, workflow, position, message_id, revision, attempts, lease, created_at, due_at,
-            queued, withdrawable, withdrawn, passed, name, state, trace, payload
+            id, workflow, revision, attempts, lease, created_at, passed,
+            position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
         )
-        SELECT c.id, c.workflow, c.old_messages + m.n, m.message_id, c.revision, 0, c.token, clock,
-            CASE WHEN m.place IS NULL OR c.ahead + m.place = 1 THEN clock END,
-            m.place IS NOT NULL, m.withdrawable, m.withdrawn, false, m.name, m.state, m.trace,
-            m.payload::json
-        FROM applied c, unnest(c.messages) m WHERE c.messages IS NOT NULL
-    ), refs AS (
-        -- A rival that took one since this statement began fails it, and so undoes it.
+        SELECT id, workflow, revision, 0, token, clock, false,
+            old_messages + (m).n, (m).message_id, (m).name, (m).payload::json, (m).state,
+            (m).place IS NOT NULL, CASE WHEN coalesce(ahead + (m).place, 1) = 1 THEN clock END,
+            (m).withdrawable, (m).withdrawn, (m).trace
+        FROM (SELECT *, unnest(messages) AS m FROM changed) c
+    )
+    SELECT ARRAY(SELECT n FROM changed) INTO written;
+
+    IF referring THEN
+        -- A rival that has taken one since the check fails this, which undoes everything.
         INSERT INTO statewise_references (id, workflow, field, value, scope)
         SELECT c.id, c.workflow, r.field, r.value, r.scope
-        FROM applied c, unnest(c.refs) r
-        WHERE c.refs IS NOT NULL AND (
+        FROM unnest(changes) c, unnest(c.refs) r
+        WHERE c.refs IS NOT NULL AND c.n = ANY (written) AND c.id IS DISTINCT FROM (
             SELECT t.id FROM statewise_references t
             WHERE t.value = r.value AND t.workflow = c.workflow
                 AND t.field = r.field AND t.scope = r.scope
-        ) IS NULL
-    )
-    SELECT array_agg(c.n), bool_or(c.settles), bool_or(c.withdraws), ARRAY(SELECT n FROM locked)
-    INTO written, settling, withdrawing, unsettled
-    FROM applied c;
+        );
+    END IF;
 
     IF settling THEN
         WITH settled AS MATERIALIZED (
@@ -395,22 +403,30 @@ BEGIN
         END LOOP;
     END IF;
 
-    -- A row that was locked and passed its checks, yet was not changed, is newer than the
-    -- statement's snapshot. It is as good as busy.
-    RETURN QUERY
-    SELECT w, clock FROM unnest(written) w
-    UNION ALL
-    SELECT u, NULL FROM unnest(unsettled) u WHERE u <> ALL (coalesce(written, '{}'));
+    written_at := clock;
+    FOREACH n IN ARRAY written LOOP
+        RETURN NEXT;
+    END LOOP;
+
+    IF cardinality(written) < cardinality(changes) THEN
+        -- A change that still finds what it expects was skipped, because its row was locked.
+        RETURN QUERY
+        SELECT c.n, NULL::timestamptz FROM unnest(changes) c
+        WHERE c.n <> ALL (written) AND (c.n = ANY (locked) OR c.n <> ALL (lost) AND NOT c.creates AND (
+            SELECT statewise_expects(
+                c.from_token, c.from_version, c.from_state, c.from_sequence, c.lease,
+                i.token, i.version, i.state, i.sequence, i.held_by, i.lease
+            )
+            FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
+        ));
+    END IF;
 END $$;
 
--- For changes of many callers: one reference that an open transaction holds must not stall them.
-CREATE FUNCTION statewise_write_shared(changes statewise_change[], manual_now timestamptz)
-RETURNS TABLE (n bigint, written_at timestamptz)
-LANGUAGE plpgsql SET lock_timeout = '25ms'
-AS $$ BEGIN RETURN QUERY SELECT * FROM statewise_write(changes, manual_now); END $$;
-
 -- For one change in the caller's transaction: it waits for the row, and losing is not an error.
-CREATE FUNCTION statewise_write_within(changes statewise_change[], manual_now timestamptz)
+CREATE FUNCTION statewise_write_within(
+    changes statewise_change[], manual_now timestamptz,
+    creating boolean, referring boolean, settling boolean, withdrawing boolean
+)
 RETURNS TABLE (n bigint, written_at timestamptz)
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
 AS $$
@@ -420,12 +436,14 @@ BEGIN
     PERFORM FROM statewise_instances i
     WHERE i.id = change.id AND i.workflow = change.workflow FOR NO KEY UPDATE;
     -- An exception block is a subtransaction, which only a taken reference is worth.
-    IF change.refs IS NULL THEN
-        RETURN QUERY SELECT * FROM statewise_write(changes, manual_now);
+    IF NOT referring THEN
+        RETURN QUERY SELECT * FROM
+            statewise_write(changes, manual_now, creating, false, settling, withdrawing, false);
         RETURN;
     END IF;
     BEGIN
-        RETURN QUERY SELECT * FROM statewise_write(changes, manual_now);
+        RETURN QUERY SELECT * FROM
+            statewise_write(changes, manual_now, creating, true, settling, withdrawing, false);
     EXCEPTION WHEN unique_violation THEN
         IF current_setting('transaction_isolation') IN ('repeatable read', 'serializable') THEN
             RAISE serialization_failure USING MESSAGE = 'a reference was taken concurrently';

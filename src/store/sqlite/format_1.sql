@@ -209,7 +209,7 @@ BEGIN
         i.sequence + (e.value ->> 0), e.value ->> 1, coalesce(e.value ->> 2, i.version),
         e.value ->> 3, coalesce(e.value ->> 4, i.state), e.value ->> 5, e.value ->> 6, e.value ->> 7,
         e.value ->> 8, e.value ->> 9, e.value ->> 10, e.value ->> 11, e.value ->> 12, e.value ->> 13
-    FROM statewise_instances i CROSS JOIN jsonb_each(NEW.entries) e
+    FROM statewise_instances i CROSS JOIN (SELECT key, jsonb(value) AS value FROM json_each(NEW.entries) LIMIT -1 OFFSET 0) e
     WHERE NEW.entries IS NOT NULL AND i.id = NEW.id AND i.workflow = NEW.workflow;
 
     INSERT INTO statewise_outbox (
@@ -221,12 +221,12 @@ BEGIN
         m.value ->> 4, m.value ->> 5 IS NOT NULL,
         CASE WHEN coalesce(i.queued - NEW.dequeues + (m.value ->> 5), 1) = 1 THEN NEW.now END,
         m.value ->> 6, m.value ->> 7, m.value ->> 8
-    FROM statewise_instances i CROSS JOIN jsonb_each(NEW.messages) m
+    FROM statewise_instances i CROSS JOIN (SELECT key, jsonb(value) AS value FROM json_each(NEW.messages) LIMIT -1 OFFSET 0) m
     WHERE NEW.messages IS NOT NULL AND i.id = NEW.id AND i.workflow = NEW.workflow;
 
     INSERT INTO statewise_references (id, workflow, field, value, scope)
     SELECT NEW.id, NEW.workflow, r.value ->> 0, r.value ->> 1, r.value ->> 2
-    FROM jsonb_each(NEW.refs) r WHERE NEW.refs IS NOT NULL
+    FROM json_each(NEW.refs) r WHERE NEW.refs IS NOT NULL
     ON CONFLICT DO NOTHING;
 
     UPDATE statewise_instances SET

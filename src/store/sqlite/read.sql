@@ -10,5 +10,5 @@ SELECT l.key, i.id, i.version, i.revision, i.state, i.state_data, i.data,
         ORDER BY h.sequence DESC LIMIT 1
     ),
     $2
-FROM jsonb_each($1) l CROSS JOIN statewise_instances i
+FROM (SELECT key, jsonb(value) AS value FROM json_each($1) LIMIT -1 OFFSET 0) l CROSS JOIN statewise_instances i
 WHERE i.workflow = l.value ->> 0 AND i.id = unhex(l.value ->> 1)

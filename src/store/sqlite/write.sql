@@ -7,5 +7,5 @@ SELECT
     value ->> 25, value ->> 26, value ->> 27, value ->> 28, value ->> 29, value ->> 30,
     value ->> 31, jsonb_extract(value, '$[32]'), jsonb_extract(value, '$[33]'),
     jsonb_extract(value, '$[34]'), jsonb_extract(value, '$[35]')
-FROM jsonb_each($1)
+FROM (SELECT key, jsonb(value) AS value FROM json_each($1) LIMIT -1 OFFSET 0)
 RETURNING n, now
