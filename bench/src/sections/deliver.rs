@@ -1,0 +1,123 @@
+//! Durable events a second: load, key check, row, history entry and one message.
+
+use statewise::{Outcome, Store};
+
+use crate::contenders::by_hand::ByHand;
+use crate::contenders::dbos::Dbos;
+use crate::contenders::es_entity::Parcels;
+use crate::contenders::postgres_es::PostgresEs;
+use crate::contenders::{Contender, create, delivering};
+use crate::databases::Database;
+use crate::measure::{Effort, Sample, Trial, callers, compare, deal};
+use crate::parcel::{self, AnyParcel, Event, Id, PLACE};
+use crate::report;
+
+pub async fn postgres(effort: Effort) {
+    report::header(&[
+        "callers",
+        "statewise",
+        "by hand",
+        "postgres-es",
+        "es-entity",
+        "dbos",
+        "ratio",
+    ]);
+    for (count, targets) in
+        [(1, (1.25, 2.0)), (16, (3.0, 4.0)), (64, (7.0, 10.0)), (256, (7.0, 10.0))]
+    {
+        let database = Database::postgres().await;
+        let (store, url) = (database.store().await, &database.url);
+        let (by_hand, postgres_es) = (ByHand::postgres(url).await, PostgresEs::new(url).await);
+        let (es_entity, dbos) =
+            (Parcels::new(&Database::postgres().await.url).await, Dbos::new(url).await);
+        let trials = [
+            delivering(&store, count),
+            delivering(&by_hand, count),
+            delivering(&postgres_es, count),
+            delivering(&es_entity, count),
+            dbos.stepping(count),
+        ];
+        print(&count.to_string(), &compare(effort, &trials).await, targets);
+        drop(trials);
+        dbos.stop().await;
+    }
+}
+
+pub async fn sqlite(effort: Effort) {
+    report::header(&["callers", "statewise", "by hand", "ratio"]);
+    for (count, targets) in [(1, (1.5, 2.0)), (64, (10.0, 15.0))] {
+        let (ours, theirs) = (Database::sqlite(), Database::sqlite());
+        let (store, by_hand) = (ours.store().await, ByHand::sqlite(&theirs.url).await);
+        let trials = [delivering(&store, count), delivering(&by_hand, count)];
+        print(&count.to_string(), &compare(effort, &trials).await, targets);
+    }
+}
+
+/// A typed value is already in hand, so neither side reads.
+pub async fn save(effort: Effort) {
+    let database = Database::postgres().await;
+    let (store, by_hand) = (&database.store().await, &ByHand::postgres(&database.url).await);
+    let typed: Trial = Box::new(|count| {
+        Box::pin(async move {
+            let ids = create(store, count).await.into_iter().map(Id::from);
+            let (parcels, before) = (store.load_many(ids).await.unwrap(), store.stored().await);
+            let ours = store.clone();
+            let sample = callers(deal(parcels, 1), move |parcel| {
+                let Ok(AnyParcel::Created(parcel)) = parcel else { unreachable!("it is new") };
+                let save = ours.save(parcel.pack(PLACE.into()));
+                async { drop(save.await.unwrap()) }
+            });
+            let sample = sample.await;
+            assert_eq!(store.stored().await - before, count, "a counted write is missing");
+            sample
+        })
+    });
+    let untyped: Trial = Box::new(|count| {
+        Box::pin(async move {
+            let (ids, before) = (create(by_hand, count).await, by_hand.stored().await);
+            let theirs = by_hand.clone();
+            let sample = callers(deal(ids, 1), move |id| {
+                let theirs = theirs.clone();
+                async move {
+                    let tx = theirs.0.begin().await.unwrap();
+                    theirs.write(tx, (id, 0), parcel::data(id), None, true).await;
+                }
+            });
+            let sample = sample.await;
+            assert_eq!(by_hand.stored().await - before, count, "a counted write is missing");
+            sample
+        })
+    });
+    report::header(&["callers", "statewise", "by hand", "ratio"]);
+    print("1", &compare(effort, &[typed, untyped]).await, (2.0, 2.5));
+}
+
+/// Many callers, one instance.
+pub async fn hot(effort: Effort) {
+    let store = Database::postgres().await.store().await;
+    let samples = compare(effort, &[contending(&store), delivering(&store, 1)]).await;
+    report::header(&["64 callers on one instance", "a lone caller", "ratio"]);
+    let ratio = report::judged(samples[0].rate / samples[1].rate, (0.8, 3.0));
+    report::row(&[report::sample(samples[0]), report::sample(samples[1]), ratio]);
+}
+
+fn contending(store: &Store) -> Trial<'_> {
+    Box::new(move |count| {
+        Box::pin(async move {
+            let (id, before) = (Id::from(Contender::create(store).await), store.stored().await);
+            let ours = store.clone();
+            let sample = callers(deal(0..count, 64), move |_| {
+                let call = ours.deliver(id, Event::Scan { place: PLACE.into() }).key(parcel::key());
+                async { assert!(matches!(call.await.unwrap(), Outcome::Applied { .. })) }
+            });
+            let sample = sample.await;
+            assert_eq!(store.stored().await - before, count, "a counted write is missing");
+            sample
+        })
+    })
+}
+
+pub fn print(label: &str, samples: &[Sample], targets: (f64, f64)) {
+    let cells = [label.to_owned()].into_iter().chain(samples.iter().copied().map(report::sample));
+    report::row(&cells.chain([report::against_fastest(samples, targets)]).collect::<Vec<_>>());
+}
