@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use tokio::time::{Instant, timeout_at};
 use uuid::Uuid;
 
-use super::backend::{Lookup, Record, Trouble, sql};
+use super::backend::{Failure, Lookup, Record, Trouble, sql};
 use super::lanes::Reply;
 use super::request::Request;
 use super::{Error, Session};
@@ -157,7 +157,13 @@ impl Session<'_> {
         let request = Request::Write(change.clone());
         let (mut alone, mut last) = (false, None);
         loop {
-            let failure = match self.send(&request, alone).await {
+            let reply = match &last {
+                Some(Failure { trouble: Trouble::Contention, .. }) => {
+                    self.send_blocked(&request).await
+                }
+                _ => self.send(&request, alone).await,
+            };
+            let failure = match reply {
                 Reply::Rows(mut rows) => {
                     let Some((_, mut record)) = rows.pop() else { return Ok(None) };
                     if let Some(at) = record.optional()? {
@@ -181,6 +187,15 @@ impl Session<'_> {
             self.endure(&failure).await?;
             last = Some(failure);
         }
+    }
+
+    /// Each try may wait for the lock again, so it goes alone, and only one at a time.
+    async fn send_blocked(&mut self, request: &Request) -> Reply {
+        let shared = self.store.shared.clone();
+        let Ok(_turn) = timeout_at(self.deadline, shared.blocked.lock()).await else {
+            return Reply::Expired;
+        };
+        self.send(request, true).await
     }
 
     /// When a change was written, going by the token in its entries.

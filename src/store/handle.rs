@@ -6,6 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use tokio::sync::Mutex;
+
 use super::backend::{Dialect, Pool};
 use super::declarations::Declarations;
 use super::lanes::Lanes;
@@ -29,6 +31,8 @@ pub(crate) struct Shared {
     pub lanes: Arc<Lanes>,
     pub timeout: Duration,
     pub turns: Turns,
+    /// Taken to retry a write that met a lock, so that all of those together occupy one lane.
+    pub blocked: Mutex<()>,
     pub signals: Signals,
     pub meters: Meters,
     pub declarations: Declarations,
@@ -45,6 +49,18 @@ impl Store {
     ///
     /// Fails at once if the URL is wrong or the database cannot be reached. The error never shows
     /// the password.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::{Dialect, Store};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let store = Store::connect("sqlite::memory:").await?;
+    /// store.migrate().await?;
+    /// assert_eq!(store.dialect(), Dialect::Sqlite);
+    /// # Ok(()) }
+    /// ```
     pub async fn connect(url: &str) -> Result<Self, Error> {
         let (scheme, rest) = url.trim().split_once(':').ok_or(Error::UnsupportedUrl)?;
         let scheme = scheme.to_ascii_lowercase();
@@ -106,6 +122,7 @@ impl Store {
             lanes: Lanes::new(pool, clock, timeout / 3),
             timeout,
             turns: Turns::default(),
+            blocked: Mutex::default(),
             signals: Signals::default(),
             meters: Meters::default(),
             declarations: Declarations::default(),
