@@ -1,5 +1,7 @@
 //! An event on its way in, and what its sender says about it.
 
+use std::any::Any;
+
 use jiff::Timestamp;
 
 use crate::machine::graph::Role;
@@ -58,6 +60,13 @@ impl Note {
             return Err(Unstorable::new(path, "it contains a NUL character"));
         }
         Ok(())
+    }
+
+    /// A panic as an error text.
+    pub fn of_panic(panic: &(dyn Any + Send)) -> String {
+        let text = panic.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(panic.downcast_ref::<&str>().copied());
+        format!("panicked: {}", text.unwrap_or("with no message"))
     }
 
     /// Makes an error text fit a text column. Refusing it would hide the failure that it reports.

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::transitions::current_references;
 use super::{Timing, Token};
 use crate::machine::rehydration::rehydrate;
-use crate::machine::{Base, Origin, Proof, Row, RowError, Seal, Workflow};
+use crate::machine::{Base, Fault, Origin, Proof, Row, RowError, Seal, Workflow};
 
 /// Why an instance is stopped for review.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -49,6 +49,10 @@ impl Snapshot {
 
     /// The instance, carrying the proof that lets it be saved.
     pub fn open<W: Workflow>(&self) -> Result<W, RowError> {
+        if self.deferred.iter().any(|entry| !(1..=self.sequence).contains(entry)) {
+            let reason = "it is not a list of this instance's entries".to_owned();
+            return Err(self.row.error(Fault::Malformed { path: "deferred".to_owned(), reason }));
+        }
         let mut any = rehydrate::<W>(&self.row, Origin::Detached)?;
         // An upgrade may bring reference fields that were never registered.
         let registered = if self.row.revision == W::GRAPH.revision {

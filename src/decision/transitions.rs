@@ -147,19 +147,22 @@ impl Recorder {
         deferred_at: Option<u64>,
     ) -> Result<(), Unstorable> {
         let base = instance.view().0.0.origin.base();
+        let scope = scope(instance)?;
+        // An instance that has just gained its scope has no references there yet.
+        let base = base.filter(|base| base.scope == scope);
         let registered = base.map_or(&[][..], |base| &base.registered);
         let mut found = usable(references)?;
         found.retain(|reference| registered.binary_search(reference).is_err());
         if found.is_empty() {
             return Ok(());
         }
-        let scope = scope(instance)?.unwrap_or_default();
+        let scope = scope.unwrap_or_default();
         let new = |reference| NewReference { reference, scope: scope.clone(), deferred_at };
         let all = &mut self.change.references;
         all.extend(found.into_iter().map(new));
         // Sorted, so that two writers never wait for each other's references.
-        all.sort_by(|a, b| a.reference.cmp(&b.reference));
-        all.dedup_by(|a, b| a.reference == b.reference);
+        all.sort_by(|a, b| (&a.reference, &a.scope).cmp(&(&b.reference, &b.scope)));
+        all.dedup_by(|a, b| a.reference == b.reference && a.scope == b.scope);
         Ok(())
     }
 

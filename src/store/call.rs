@@ -55,6 +55,23 @@ impl<T, O> Call<'static, T, O> {
     ///
     /// What the call writes, messages included, then commits or rolls back with the rest. A
     /// conflict or a taken reference leaves the transaction usable.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::Order;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// # let pool = store.pool::<sqlx::Sqlite>().unwrap();
+    /// let mut tx = pool.begin().await?;
+    /// let order = store.save(Order::new(data)).within(&mut tx).await?;
+    /// tx.rollback().await?;
+    /// assert!(store.load_any(order.id()).await.is_err());
+    /// # Ok(()) }
+    /// ```
     pub fn within(self, connection: &mut (impl Connection + ?Sized)) -> Call<'_, T, O> {
         let Self { store, options, writes, run, .. } = self;
         Call { store, link: Some(connection.link().0), options, writes, run }

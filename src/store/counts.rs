@@ -29,6 +29,21 @@ pub struct Counting {
 
 impl Store {
     /// Counts the instances of a workflow. It reads an index entry for each.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::{AnyOrder, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// store.save(Order::new(data).submit()).await?;
+    /// let counts = store.counts::<AnyOrder>().await?;
+    /// assert_eq!((counts.of("Created"), counts.of("Submitting")), (0, 1));
+    /// # Ok(()) }
+    /// ```
     pub fn counts<W: Workflow>(&self) -> Call<'static, Counts, Counting> {
         Call::reading(self, Counting::default(), |mut session, Counting { scopes }| {
             Box::pin(async move {

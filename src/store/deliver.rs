@@ -26,6 +26,23 @@ impl Store {
     /// - [`Error::NotFound`] if the instance does not exist yet.
     /// - [`Error::KeyReused`] if the key came before with another payload.
     /// - [`Error::ReferenceTaken`], [`Error::TooManyDeferred`] and [`Error::Unstorable`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::Outcome;
+    /// use statewise::order::{Event, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// let submit = || store.deliver(id, Event::SubmitRequested).key("evt-1");
+    /// assert!(matches!(submit().await?, Outcome::Applied { to: "Submitting", .. }));
+    /// assert!(matches!(submit().await?, Outcome::Duplicate { .. }));
+    /// # Ok(()) }
+    /// ```
     pub fn deliver<W, E>(
         &self,
         to: impl Into<Address<W>>,
@@ -75,6 +92,8 @@ impl<T> Call<'_, T, Recording<Delivery>> {
     }
 
     /// Rejects the event as stale unless the instance still has the version that the sender saw.
+    ///
+    /// An event that a hold stores is checked again when its turn comes.
     pub fn version(mut self, version: u64) -> Self {
         self.options.more.version = Some(version);
         self

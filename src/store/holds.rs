@@ -1,8 +1,8 @@
 //! Stopping an instance for review, and letting it go on.
 
 use super::{Call, Error, Recording, Store};
-use crate::decision::{Arrival, Change, Decision, EntryKind, NewEntry, Snapshot, Undecided};
-use crate::machine::{Id, Workflow};
+use crate::decision::{Arrival, Change, Decision, EntryKind, NewEntry, Note, Snapshot, Undecided};
+use crate::machine::{Id, Unstorable, Workflow};
 use crate::telemetry::Watch;
 
 /// How a hold ends.
@@ -30,7 +30,8 @@ impl Store {
     ///
     /// # Errors
     ///
-    /// [`Error::NotFound`], or [`Error::Held`] if it is held already.
+    /// [`Error::NotFound`], [`Error::Held`] if it is held already, or [`Error::Unstorable`] if the
+    /// actor or the reason is blank.
     pub fn hold<W: Workflow>(
         &self,
         id: Id<W>,
@@ -41,7 +42,7 @@ impl Store {
         let call =
             Call::writing(self, Recording::<Review>::default(), move |mut session, options| {
                 Box::pin(Watch::review(workflow, id.uuid()).over(async move {
-                    let (note, review) = options.checked(workflow)?;
+                    let (note, review) = options.accounted_for(workflow)?;
                     let held = session.decide((workflow, id.uuid()), None, |snapshot, _| {
                         review.check(snapshot)?;
                         if let Some(hold) = &snapshot.hold {
@@ -49,11 +50,8 @@ impl Store {
                         }
                         let mut change = Change::reviewing(W::GRAPH, snapshot);
                         let cause = note.reason.as_deref().unwrap_or_default();
-                        change.hold(
-                            NewEntry::new(EntryKind::Held, note.clone()),
-                            cause,
-                            snapshot.now,
-                        );
+                        let entry = NewEntry::new(EntryKind::Held, note.clone());
+                        change.hold(entry, cause, snapshot.now);
                         Ok(((), change))
                     });
                     held.await.map(drop)
@@ -70,6 +68,26 @@ impl Store {
     ///
     /// [`Error::NotHeld`], [`Error::Refused`] if the event causes no transition, and those of
     /// [`deliver`](Self::deliver). The hold then stays.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::Resolution;
+    /// use statewise::order::{Event, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// store.hold(id, "support", "the address looks wrong").await?;
+    /// let waiting = store.deliver(id, Event::SubmitRequested).await?;
+    /// assert_eq!(waiting.instance().state_name(), "Created");
+    ///
+    /// let order = store.resolve(id, Resolution::Dismiss, "support", "it is right").await?;
+    /// assert_eq!(order.state_name(), "Submitting");
+    /// # Ok(()) }
+    /// ```
     pub fn resolve<W: Workflow>(
         &self,
         id: Id<W>,
@@ -81,7 +99,7 @@ impl Store {
         let call =
             Call::writing(self, Recording::<Review>::default(), move |mut session, options| {
                 Box::pin(Watch::review(workflow, id.uuid()).over(async move {
-                    let (note, review) = options.checked(workflow)?;
+                    let (note, review) = options.accounted_for(workflow)?;
                     let arrival = match &resolution {
                         Resolution::Apply(event) => Some(Arrival::new(event, note.clone())),
                         Resolution::Dismiss => None,
@@ -114,6 +132,19 @@ impl<T> Call<'_, T, Recording<Review>> {
     pub fn hold(mut self, sequence: u64) -> Self {
         self.options.more.hold = Some(sequence);
         self
+    }
+}
+
+impl Recording<Review> {
+    fn accounted_for(self, workflow: &'static str) -> Result<(Note, Review), Error> {
+        let (note, review) = self.checked(workflow)?;
+        for (path, text) in [("actor", &note.actor), ("reason", &note.reason)] {
+            if text.as_deref().unwrap_or_default().trim().is_empty() {
+                let cause = Unstorable::new(path, "it is blank, and a review must say who and why");
+                return Err(Error::Unstorable { workflow, cause });
+            }
+        }
+        Ok((note, review))
     }
 }
 

@@ -45,6 +45,21 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::UnknownState`] if a filter names one.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::{Created, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// let page = store.list::<Order<Created>>().limit(50).await?;
+    /// assert_eq!((page.items[0].id, page.next), (id, None));
+    /// # Ok(()) }
+    /// ```
     pub fn list<I: Instance>(&self) -> Call<'static, Page<Status<I>>, Paging<Listing<I>>> {
         Call::paging(self, Listing { filters: Filters::default(), instance: PhantomData })
     }
@@ -192,7 +207,9 @@ impl Filters {
             .bind_some(" AND updated_at <= ", self.cutoff(start));
         let Some(order) = order else {
             // The `||` keeps the planner on the primary key, which is already in this order.
-            let query = query.bind_some(" AND scope || '' = ", scope);
+            let query = query
+                .bind_some(" AND scope || '' = ", scope)
+                .bind(" AND created_at <= ", start.until);
             let after = (start.time != Timestamp::MIN).then_some(start.id);
             return query.bind_some(" AND id > ", after).sql(" ORDER BY id");
         };

@@ -24,6 +24,24 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::WrongState`] if it is in another, and those of [`load_any`](Self::load_any).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::Error;
+    /// use statewise::order::{Created, Order, Submitted};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// let order: Order<Created> = store.load(id).await?;
+    /// assert_eq!(order.data().number, "A-1");
+    /// let other = store.load::<Order<Submitted>>(id).await;
+    /// assert!(matches!(other, Err(Error::WrongState { actual: "Created", .. })));
+    /// # Ok(()) }
+    /// ```
     pub fn load<I: Instance>(&self, id: Id<I::Workflow>) -> Call<'static, I> {
         Call::reading(self, (), move |mut session, ()| {
             Box::pin(async move { open(&session.snapshot(id).await?) })
@@ -36,6 +54,23 @@ impl Store {
     ///
     /// [`Error::NotFound`], or [`Error::Unloadable`] or [`Error::NeedsNewerCode`] if the row does
     /// not pass the checks of [`Instance::from_row`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::{AnyOrder, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// if let AnyOrder::Created(order) = store.load_any(id).await? {
+    ///     store.save(order.submit()).await?;
+    /// }
+    /// assert_eq!(store.load_any(id).await?.state_name(), "Submitting");
+    /// # Ok(()) }
+    /// ```
     pub fn load_any<W: Workflow>(&self, id: Id<W>) -> Call<'static, W> {
         self.load(id)
     }
@@ -67,6 +102,20 @@ impl Store {
     ///
     /// [`Error::Ambiguous`] if instances in several scopes have it, and those of
     /// [`load_any`](Self::load_any).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::{self, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// assert_eq!(store.find(order::by_number("A-1")).await?.id(), id);
+    /// # Ok(()) }
+    /// ```
     pub fn find<W: Workflow>(&self, reference: Reference<W>) -> Call<'static, W> {
         Call::reading(self, (), |mut session, ()| {
             Box::pin(async move {

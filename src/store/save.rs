@@ -32,6 +32,21 @@ impl Store {
     /// - [`Error::Conflict`] if someone else wrote first, or the value comes from a transaction
     ///   that was rolled back.
     /// - [`Error::Held`], [`Error::ReferenceTaken`], [`Error::Unstorable`] and [`Error::Detached`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::Order;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let order = store.save(Order::new(data)).await?;
+    /// let order = store.save(order.submit().mark_published()).actor("shop").await?;
+    /// assert_eq!((order.state_name(), order.version()), ("Submitting", 2));
+    /// # Ok(()) }
+    /// ```
     pub fn save<I: Instance>(&self, instance: I) -> Call<'static, I, Recording> {
         Call::writing(self, Recording::default(), |mut session, options| {
             Box::pin(Watch::save(&instance).over(async move {
@@ -53,6 +68,22 @@ impl Store {
     ///
     /// [`Error::KeyReused`] if the key created an instance with other data, [`Error::Conflict`] if
     /// the instance is not new, and those of [`save`](Self::save).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::Creation;
+    /// use statewise::order::Order;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let first = store.create(Order::new(data.clone()), "cart-1").await?.into_any();
+    /// let again = store.create(Order::new(data), "cart-1").await?;
+    /// assert!(matches!(again, Creation::Existing(order) if order.id() == first.id()));
+    /// # Ok(()) }
+    /// ```
     pub fn create<I: Instance>(
         &self,
         instance: I,

@@ -54,6 +54,22 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::NotFound`]. A row that does not load is reported inside the status.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::Order;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data).submit()).await?.id();
+    /// let status = store.status(id).await?;
+    /// assert_eq!(status.deadline, Some(status.since + std::time::Duration::from_mins(5)));
+    /// assert!(status.allowed.contains(&"ProviderAccepted"));
+    /// # Ok(()) }
+    /// ```
     pub fn status<W: Workflow>(&self, id: Id<W>) -> Call<'static, Status<W>> {
         Call::reading(self, (), move |mut session, ()| {
             Box::pin(async move { Ok(session.snapshot(id).await?.into()) })
@@ -74,6 +90,23 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::NotFound`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::EntryKind;
+    /// use statewise::order::{Event, Order};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let store = statewise::Store::connect("sqlite::memory:").await?;
+    /// # store.migrate().await?;
+    /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
+    /// let id = store.save(Order::new(data)).await?.id();
+    /// store.deliver(id, Event::RetryRequested).await?;
+    /// assert_eq!(store.timeline(id).await?[1].kind, EntryKind::Rejected);
+    /// assert_eq!(store.history(id).await?.len(), 1);
+    /// # Ok(()) }
+    /// ```
     pub fn timeline<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Span> {
         self.entries(id, true)
     }

@@ -54,9 +54,7 @@ impl Failure {
     }
 
     pub(crate) fn of_panic(panic: &(dyn std::any::Any + Send)) -> Self {
-        let text = panic.downcast_ref::<String>().map(String::as_str);
-        let text = text.or(panic.downcast_ref::<&str>().copied());
-        Self::transient(format_args!("panicked: {}", text.unwrap_or("with no message")))
+        Self::transient(crate::decision::Note::of_panic(panic))
     }
 }
 

@@ -46,14 +46,12 @@ impl<'a, W: Workflow> Decision<'a, W> {
         if let Some(first) = this.first_under_key(&offer)? {
             return Ok((this, Verdict::Duplicate(first)));
         }
-        let actual = this.instance.view().0.version();
-        if let Some(expected) = arrival.version.filter(|&expected| expected != actual) {
-            let verdict =
-                this.answer(offer, Answer::Reject, Refusal::Stale { expected, actual })?;
-            return Ok((this, verdict));
+        if let Some(stale) = this.staleness(arrival.version) {
+            return this.answer(offer, Answer::Reject, stale).map(|verdict| (this, verdict));
         }
         if this.change().is_held() {
-            this.defer(offer)?;
+            // Other events may run before this one does, and its sender has seen none of them.
+            this.defer(offer, arrival.version.is_some())?;
             return Ok((this, Verdict::Deferred));
         }
         let (this, verdict) = this.offer(offer)?;
@@ -94,6 +92,11 @@ impl<'a, W: Workflow> Decision<'a, W> {
     pub fn note(&mut self, entry: NewEntry) {
         let entry = self.here(entry);
         self.change().entries.push(entry);
+    }
+
+    fn staleness(&self, meant_for: Option<u64>) -> Option<Refusal> {
+        let actual = self.instance.view().0.version();
+        meant_for.filter(|&it| it != actual).map(|expected| Refusal::Stale { expected, actual })
     }
 
     fn here(&self, entry: NewEntry) -> NewEntry {

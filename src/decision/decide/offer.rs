@@ -71,7 +71,9 @@ impl<W: Workflow> Decision<'_, W> {
                 Verdict::Rejected(refusal)
             }
             Answer::Defer => {
-                self.defer(offer)?;
+                if offer.deferred_at.is_none() {
+                    self.defer(offer, false)?;
+                }
                 Verdict::Deferred
             }
             Answer::Escalate | Answer::Alert => {

@@ -80,7 +80,8 @@ impl Record {
                 (Some(sequence), Some(since), Some(cause)) => Some(Hold { sequence, since, cause }),
                 _ => None,
             },
-            deferred: self.json()?.unwrap_or_default(),
+            // A damaged list names an entry that no instance has, which `open` refuses.
+            deferred: self.json().map_or_else(|_| vec![0], Option::unwrap_or_default),
             deferred_due: self.required()?,
             wake_queue: self.required()?,
             keyed: self.optional()?,
