@@ -1,12 +1,28 @@
 //! The store and the worker, under one suite that is mounted on both databases.
 
 #[macro_use]
+mod checks;
+#[macro_use]
 mod database;
 mod orders;
 mod post;
+mod tickets;
 
+mod deferral;
+mod holds;
 mod lifecycle;
+mod lost_replies;
+mod model;
 mod operators;
+mod outcomes;
+mod questions;
+mod races;
+mod references;
+mod saving;
+mod setup;
+mod sharing;
+mod transactions;
+mod values;
 
 // The worker.
 mod dead_letters;

@@ -1,0 +1,106 @@
+//! The connection breaks between a commit and its reply. SQLite has no connection to break.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use statewise::{Creation, EntryKind, Error, Store};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::{TcpListener, TcpStream};
+
+use crate::database::Database;
+use crate::tickets::{self, new_ticket, note, notes, numbered};
+
+/// The actor of the write whose reply is lost.
+const UNLUCKY: &str = "unlucky";
+
+/// How PostgreSQL ends its reply once a statement has committed.
+const READY: &[u8] = b"Z\0\0\0\x05I";
+
+/// A relay in front of the test's database.
+#[derive(Default)]
+struct Network {
+    loses_a_reply: AtomicBool,
+    then_fails: AtomicBool,
+    is_down: AtomicBool,
+}
+
+impl Network {
+    async fn before(db: &Database) -> (Arc<Self>, Store) {
+        let server = db.url.split(['@', '/']).nth(3).unwrap().to_owned();
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = db.url.replace(&server, &listener.local_addr().unwrap().to_string());
+        let network = Arc::new(Self::default());
+        let shared = network.clone();
+        tokio::spawn(async move {
+            while let Ok((client, _)) = listener.accept().await {
+                let server = TcpStream::connect(&server).await.unwrap();
+                tokio::spawn(shared.clone().relay(client, server));
+            }
+        });
+        (network, Store::connect(&url).await.unwrap())
+    }
+
+    async fn relay(self: Arc<Self>, mut client: TcpStream, mut server: TcpStream) -> Option<()> {
+        let (mut request, mut reply, mut losing) = (Vec::new(), Vec::new(), false);
+        loop {
+            let read = tokio::select! {
+                read = client.read_buf(&mut request) => read,
+                read = server.read_buf(&mut reply) => read,
+            };
+            read.ok().filter(|&bytes| bytes > 0 && !self.is_down.load(SeqCst))?;
+            let is_unlucky = request.windows(UNLUCKY.len()).any(|it| it == UNLUCKY.as_bytes());
+            losing |= is_unlucky && self.loses_a_reply.swap(false, SeqCst);
+            server.write_all(&request).await.ok()?;
+            request = Vec::with_capacity(1 << 16);
+            if !losing {
+                client.write_all(&std::mem::take(&mut reply)).await.ok()?;
+            } else if reply.ends_with(READY) {
+                self.is_down.store(self.then_fails.load(SeqCst), SeqCst);
+                return None;
+            }
+        }
+    }
+
+    async fn losing<T>(&self, call: impl IntoFuture<Output = T>) -> T {
+        self.loses_a_reply.store(true, SeqCst);
+        let result = call.await;
+        assert!(!self.loses_a_reply.load(SeqCst), "no reply was lost");
+        result
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_call_finds_its_own_write() {
+    let db = Database::postgres().await;
+    let (network, store) = Network::before(&db).await;
+    let creation = network.losing(store.create(numbered("acme", 1), "cart").actor(UNLUCKY)).await;
+    let Creation::New(ticket) = creation.unwrap() else {
+        panic!("it took its write for another's")
+    };
+    let ticket = network.losing(store.save(ticket.assign()).actor(UNLUCKY)).await.unwrap();
+    let id = store.save(ticket.note("typed".into())).await.unwrap().id();
+    let outcome = network.losing(store.deliver(id, note("keyless")).actor(UNLUCKY)).await.unwrap();
+    assert_eq!(outcome.kind(), EntryKind::Applied);
+    assert_eq!(notes(&db.store, id).await, ["typed", "keyless"]);
+    assert_eq!(db.count("statewise_outbox").await, 3);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_call_that_cannot_find_out_says_so() {
+    let db = Database::postgres().await;
+    let (network, store) = Network::before(&db).await;
+    let store = store.with_timeout(Duration::from_secs(3));
+    let id = tickets::open(&store).await;
+    let deliver = || store.deliver(id, note("once")).key("evt").actor(UNLUCKY);
+    network.then_fails.store(true, SeqCst);
+    assert_fails!(network.losing(deliver()), Error::OutcomeUnknown { .. });
+    let unsent = store.save(new_ticket());
+    assert_fails!(unsent, Error::Unavailable(_) | Error::Timeout { .. });
+
+    network.is_down.store(false, SeqCst);
+    assert_eq!(deliver().await.unwrap().kind(), EntryKind::Duplicate);
+    assert_eq!(notes(&db.store, id).await, ["once"]);
+}
