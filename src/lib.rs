@@ -115,3 +115,9 @@ struct WorkerGuide;
 #[cfg(all(doctest, feature = "sqlite"))]
 #[doc = include_str!("../docs/sagas.md")]
 struct Sagas;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/storing.md")]
+struct Storing;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/events.md")]
+struct Events;
