@@ -92,8 +92,8 @@ pub use uuid::Uuid;
 
 pub use machine::{
     Diagram, Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, MessageOf, Outbox,
-    ParseError, Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow, graph,
-    limits,
+    ParseError, Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow,
+    assert_compatible, graph, limits,
 };
 
 #[cfg(feature = "store")]
@@ -101,8 +101,8 @@ pub use {
     decision::{Entry, EntryKind, First, Hold, Outcome},
     sqlx,
     store::{
-        Address, Call, Connection, Counts, Creation, Cursor, Dialect, Error, Letter, ManualClock,
-        Page, Resolution, Status, Store,
+        Address, Call, Connection, Counts, Creation, Cursor, Dialect, Error, Legacy, Letter,
+        ManualClock, Page, Purge, Report, Resolution, Status, Store,
     },
     worker::{Envelope, Failure, Finding, Handled, Retry, RunningWorker, Worker},
 };

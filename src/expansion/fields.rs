@@ -75,6 +75,11 @@ impl NoFields {
     }
 }
 
+/// Reads a value for the sake of what its type asks of the source.
+pub fn skim<'de, T: Deserialize<'de>, D: Deserializer<'de>>(source: D) -> Result<(), D::Error> {
+    T::deserialize(source).map(drop)
+}
+
 /// What `Debug` shows for a `#[sensitive]` field.
 pub struct Redacted;
 

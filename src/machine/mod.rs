@@ -13,6 +13,7 @@ pub(crate) mod upgrade;
 pub(crate) mod workflow;
 
 mod body;
+mod compatibility;
 mod diagram;
 mod id;
 mod origin;
@@ -22,6 +23,7 @@ mod refusal;
 mod row;
 
 pub use body::{Body, Seal};
+pub use compatibility::assert_compatible;
 pub use diagram::Diagram;
 pub use id::Id;
 pub use json::Unstorable;

@@ -3,8 +3,8 @@
 use std::fmt::{Debug, Display};
 
 use jiff::Timestamp;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserializer, Serialize};
 
 use super::graph::{Answer, Graph};
 use super::json::{self, Unstorable};
@@ -31,6 +31,10 @@ pub trait Workflow: Instance<Workflow = Self> {
     /// Opens a row as the state that it names.
     #[doc(hidden)]
     fn restore(restoring: Restoring<'_, Self>) -> Result<Self, Fault>;
+
+    /// Reads the fields of the state with this index, so that the source learns their types.
+    #[doc(hidden)]
+    fn read_state<'de, D: Deserializer<'de>>(state: usize, source: D) -> Result<(), D::Error>;
 
     /// Whether two events are equal as values, apart from the fields that the store fills.
     #[doc(hidden)]

@@ -16,9 +16,9 @@ use super::{Call, Error, Page, Pager, Paging, Recording, Store};
 use crate::decision::{Change, EntryKind, Expect, Fate, NewEntry, Note, Settlement, Token};
 use crate::machine::{Fault, Id, Workflow, tagged};
 
-const SELECT: &str = "SELECT id, position, message_id, name, payload, revision, state, attempts, \
+pub(super) const COLUMNS: &str = "SELECT id, position, message_id, name, payload, revision, state, attempts, \
     lease, queued, withdrawn, passed, created_at, due_at, failing_since, dead_at, error, trace \
-    FROM statewise_outbox o WHERE workflow = ";
+    FROM statewise_outbox o";
 
 pub(super) const SCOPE: &str = " AND (SELECT i.scope FROM statewise_instances i \
     WHERE i.id = o.id AND i.workflow = o.workflow)";
@@ -70,7 +70,7 @@ impl Store {
     /// The messages of an instance that have not gone out, dead letters included, oldest first.
     pub fn outbox<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Letter<W>>> {
         Call::reading(self, (), move |mut session, ()| {
-            let query = Query::default().bind(SELECT, W::GRAPH.name).bind(" AND id = ", id.uuid());
+            let query = select::<W>().bind(" AND id = ", id.uuid());
             Box::pin(async move {
                 query.sql(" ORDER BY position").fetch(&mut session, Letter::read).await
             })
@@ -210,7 +210,7 @@ impl<W: Workflow> Pager for DeadLetters<W> {
         let scopes = &paging.filter.scopes;
         scopes.check(W::GRAPH)?;
         let start = paging.start(session.now().await?);
-        let query = (scopes.confine(Query::default().bind(SELECT, W::GRAPH.name), SCOPE))
+        let query = (scopes.confine(select::<W>(), SCOPE))
             .bind(" AND dead_at <= ", start.until)
             .bind(" AND (dead_at, message_id) > (", start.time)
             .bind(", ", start.id)
@@ -225,4 +225,8 @@ impl<W> Clone for DeadLetters<W> {
     fn clone(&self) -> Self {
         Self { scopes: self.scopes.clone(), workflow: PhantomData }
     }
+}
+
+fn select<W: Workflow>() -> Query<'static> {
+    Query::default().sql(COLUMNS).bind(" WHERE workflow = ", W::GRAPH.name)
 }

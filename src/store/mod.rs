@@ -10,6 +10,7 @@ mod holds;
 mod letters;
 mod listing;
 mod load;
+mod maintenance;
 mod save;
 mod schema;
 mod status;
@@ -51,6 +52,10 @@ pub use holds::{Resolution, Review};
 pub use letters::{DeadLetters, Letter};
 pub use listing::Listing;
 pub use load::Address;
+pub use maintenance::{
+    Adoption, Discrepancy, Exception, Export, Group, Item, Legacy, Obstacle, Purge, Report,
+    Standing, Stranded, Sweep, Unadoptable,
+};
 pub use page::{Cursor, InvalidCursor, Page, Pager, Paging};
 pub use save::Creation;
 pub use status::{Span, Status};

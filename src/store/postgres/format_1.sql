@@ -507,3 +507,75 @@ BEGIN
     ))
     RETURNING i.id;
 END $$;
+
+-- Deletes instances, or says what is in their way. A proof is [id, token, sequence].
+--
+-- The rows are locked first and looked at afterwards, in later statements. The lock conflicts with
+-- every write and with the check of a foreign key, so what those statements see stays true. Foreign
+-- keys are looked up instead of being left to fail: one that cascades or is deferred would not.
+CREATE FUNCTION statewise_purge(of_workflow text, proofs json)
+RETURNS TABLE (id uuid, obstacle text)
+LANGUAGE plpgsql SET row_security = off SET jit = off
+AS $$
+#variable_conflict use_column
+DECLARE
+    asked uuid[] := ARRAY(SELECT (p ->> 0)::uuid FROM json_array_elements(proofs) p);
+    going uuid[];
+    staying uuid[];
+    key record;
+BEGIN
+    going := ARRAY(
+        SELECT i.id FROM json_array_elements(proofs) p CROSS JOIN LATERAL (
+            SELECT i.id FROM statewise_instances i
+            WHERE i.id = (p ->> 0)::uuid AND i.workflow = of_workflow
+                AND i.token = (p ->> 1)::bigint AND i.sequence = (p ->> 2)::bigint
+            FOR UPDATE SKIP LOCKED
+        ) i
+    );
+    RETURN QUERY SELECT i.id, 'busy' FROM statewise_instances i
+    WHERE i.id = ANY (ARRAY(SELECT unnest(asked) EXCEPT SELECT unnest(going)))
+        AND i.workflow = of_workflow;
+
+    staying := ARRAY(
+        SELECT DISTINCT o.id FROM statewise_outbox o
+        WHERE o.id = ANY (going) AND o.workflow = of_workflow AND NOT o.passed
+    );
+    RETURN QUERY SELECT unnest(staying), 'messages';
+    going := ARRAY(SELECT unnest(going) EXCEPT SELECT unnest(staying));
+
+    FOR key IN
+        SELECT c.confrelid::regclass AS ours, c.conrelid::regclass AS theirs, (
+            SELECT string_agg(format(
+                'ours.%I = theirs.%I%s', o.attname, t.attname,
+                CASE WHEN o.attcollation <> 0 THEN ' COLLATE "C"' END
+            ), ' AND ')
+            FROM unnest(c.confkey, c.conkey) k (ours, theirs)
+            JOIN pg_attribute o ON o.attrelid = c.confrelid AND o.attnum = k.ours
+            JOIN pg_attribute t ON t.attrelid = c.conrelid AND t.attnum = k.theirs
+        ) AS matches
+        FROM pg_constraint c
+        WHERE c.contype = 'f' AND c.conparentid = 0 AND c.confrelid = ANY (ARRAY[
+            'statewise_instances', 'statewise_history', 'statewise_references', 'statewise_outbox'
+        ]::regclass[])
+        ORDER BY c.oid
+    LOOP
+        BEGIN
+            EXECUTE format(
+                'SELECT ARRAY(SELECT DISTINCT ours.id FROM %s ours WHERE ours.id = ANY ($1)'
+                ' AND ours.workflow = $2 AND EXISTS (SELECT FROM %s theirs WHERE %s))',
+                key.ours, key.theirs, key.matches
+            ) INTO staying USING going, of_workflow;
+        EXCEPTION WHEN insufficient_privilege THEN
+            -- Rows that this role may not see may point at any of them.
+            staying := going;
+        END;
+        RETURN QUERY SELECT unnest(staying), 'table ' || key.theirs::text;
+        going := ARRAY(SELECT unnest(going) EXCEPT SELECT unnest(staying));
+    END LOOP;
+
+    DELETE FROM statewise_outbox o WHERE o.id = ANY (going) AND o.workflow = of_workflow;
+    DELETE FROM statewise_references r WHERE r.id = ANY (going) AND r.workflow = of_workflow;
+    DELETE FROM statewise_history h WHERE h.id = ANY (going) AND h.workflow = of_workflow;
+    DELETE FROM statewise_instances i WHERE i.id = ANY (going) AND i.workflow = of_workflow;
+    RETURN QUERY SELECT unnest(going), NULL;
+END $$;

@@ -266,3 +266,14 @@ BEGIN
         passed_by = NULL
     WHERE id = NEW.id AND workflow = NEW.workflow;
 END;
+
+-- A purge is one insert into this view. An instance with an obstacle is only listed by RETURNING.
+CREATE VIEW statewise_purges (id, workflow, obstacle) AS SELECT NULL, NULL, NULL WHERE false;
+
+CREATE TRIGGER statewise_purge INSTEAD OF INSERT ON statewise_purges WHEN NEW.obstacle IS NULL
+BEGIN
+    DELETE FROM statewise_outbox WHERE id = NEW.id AND workflow = NEW.workflow;
+    DELETE FROM statewise_references WHERE id = NEW.id AND workflow = NEW.workflow;
+    DELETE FROM statewise_history WHERE id = NEW.id AND workflow = NEW.workflow;
+    DELETE FROM statewise_instances WHERE id = NEW.id AND workflow = NEW.workflow;
+END;

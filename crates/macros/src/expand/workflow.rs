@@ -37,6 +37,13 @@ pub fn implement(context: &Context<'_>) -> Result<TokenStream> {
                 OPEN[restoring.state()](restoring)
             }
 
+            fn read_state<'de, __D: __sw::serde::Deserializer<'de>>(
+                state: usize,
+                source: __D,
+            ) -> __sw::Result<(), __D::Error> {
+                [#(__sw::skim::<#states, __D>),*][state](source)
+            }
+
             #comparisons #data_hooks #event_references #dead_letters #(#upgrades)*
         }
     })

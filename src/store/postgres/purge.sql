@@ -1,0 +1,1 @@
+SELECT id, obstacle FROM statewise_purge($1, $2)
