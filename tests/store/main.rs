@@ -28,6 +28,7 @@ mod values;
 mod dead_letters;
 mod deadlines;
 mod leases;
+mod maintenance;
 mod outbox;
 mod reconciliation;
 mod retries;
