@@ -121,3 +121,9 @@ struct Storing;
 #[cfg(all(doctest, feature = "order", feature = "sqlite"))]
 #[doc = include_str!("../docs/events.md")]
 struct Events;
+#[cfg(all(doctest, feature = "order"))]
+#[doc = include_str!("../docs/diagrams.md")]
+struct Diagrams;
+#[cfg(all(doctest, feature = "order"))]
+#[doc = include_str!("../docs/testing.md")]
+struct Testing;

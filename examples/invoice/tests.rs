@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::time::Duration;
 
 use statewise::testing::{START, Samples, TestStore, given};
@@ -40,6 +41,13 @@ fn samples() -> Samples<AnyInvoice> {
 #[test]
 fn the_story_runs() {
     crate::main().unwrap();
+}
+
+#[test]
+fn the_manual_shows_the_workflow_as_it_is_declared() {
+    let svg = statewise::Diagram::of::<AnyInvoice>().svg();
+    let shown = include_str!("../../docs/invoice.svg");
+    assert!(shown.lines().eq(svg.lines()), "docs/invoice.svg must be:\n{svg}");
 }
 
 #[test]
@@ -107,10 +115,13 @@ fn no_step_is_skipped_on_the_way_to_the_archive() {
         "AckedByErp",
         "Processed",
     ];
+    let archived = Cell::new(false);
     samples().random_runs().check(|run| {
+        archived.set(archived.get() || run.state_name() == "Archived");
         let was_in = |state| run.timeline().iter().any(|entry| entry.to == state);
         run.state_name() != "Archived" || steps.into_iter().all(was_in)
     });
+    assert!(archived.get(), "no run got as far as the archive");
 }
 
 #[tokio::test]

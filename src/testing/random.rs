@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use proptest::bool::weighted;
 use proptest::prelude::{Just, Strategy, any};
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed, TestCaseError, TestError, TestRunner};
@@ -30,14 +31,22 @@ pub struct RandomRuns<'a, W> {
 /// What a run does next. Which event that means depends on where the instance is by then.
 #[derive(Debug, Clone, Copy)]
 enum Move {
-    Allowed(Index),
+    Allowed(Choice),
     /// Two allowed events in a row, of which the second arrives first.
-    Overtaking(Index, Index),
+    Overtaking(Choice, Choice),
     /// An earlier event again, under its key or a new one.
     Repeat(Index, bool),
     Stray(Index),
     Deadline,
     Dismiss,
+}
+
+/// One of the events that are allowed.
+#[derive(Debug, Clone, Copy)]
+struct Choice {
+    which: Index,
+    /// If not, one that ends the instance is the last resort. Else most runs would end early.
+    may_end: bool,
 }
 
 /// What a move came to. Unlike a move, it means the same when earlier ones are taken away.
@@ -189,14 +198,21 @@ impl<W: Workflow> Run<'_, W> {
     }
 
     /// One of the samples that would cause a transition.
-    fn allowed(&self, scenario: &Scenario<W>, which: Index) -> Option<usize> {
+    fn allowed(&self, scenario: &Scenario<W>, choice: Choice) -> Option<usize> {
         let instance = scenario.instance();
-        let is_allowed = |sample: &Arrival| {
-            W::GRAPH.transitions_of(instance.view().1.index(), sample.index).next().is_some()
-                && sample.stamped(scenario.now()).is_ok_and(|it| instance.check(&it.0).is_ok())
+        let (state, samples) = (instance.view().1.index(), &self.samples.events);
+        let transitions = |sample: usize| W::GRAPH.transitions_of(state, samples[sample].index);
+        let is_allowed = |&sample: &usize| {
+            transitions(sample).next().is_some()
+                && (samples[sample].stamped(scenario.now()))
+                    .is_ok_and(|it| instance.check(&it.0).is_ok())
         };
-        let samples = &self.samples.events;
-        pick(which, (0..samples.len()).filter(|&sample| is_allowed(&samples[sample])))
+        let allowed: Vec<_> = (0..samples.len()).filter(is_allowed).collect();
+        let is_wanted = |&sample: &usize| {
+            choice.may_end || transitions(sample).any(|it| !W::GRAPH.states[it.target()].terminal)
+        };
+        pick(choice.which, allowed.iter().copied().filter(is_wanted))
+            .or_else(|| pick(choice.which, allowed.into_iter()))
     }
 
     fn story(&self) -> String {
@@ -219,11 +235,13 @@ impl<W: Workflow> Run<'_, W> {
 
 /// Simpler moves come first, since that is the way in which proptest shrinks.
 fn moves() -> impl Strategy<Value = Move> {
+    let choice =
+        || (any::<Index>(), weighted(0.25)).prop_map(|(which, may_end)| Choice { which, may_end });
     prop_oneof![
-        8 => any::<Index>().prop_map(Move::Allowed),
+        8 => choice().prop_map(Move::Allowed),
         2 => any::<Index>().prop_map(Move::Stray),
         3 => any::<(Index, bool)>().prop_map(|(which, same_key)| Move::Repeat(which, same_key)),
-        3 => any::<(Index, Index)>().prop_map(|(first, second)| Move::Overtaking(first, second)),
+        3 => (choice(), choice()).prop_map(|(first, second)| Move::Overtaking(first, second)),
         1 => Just(Move::Deadline),
         2 => Just(Move::Dismiss),
     ]

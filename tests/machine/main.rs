@@ -1,12 +1,18 @@
 //! Declared workflows, without a database.
 
 mod answers;
+#[cfg(feature = "order")]
+mod diagrams;
 mod events;
 mod graph;
+mod kit;
 mod names;
 #[cfg(feature = "order")]
 mod order;
 mod references;
 mod rows;
+mod short_order;
+#[cfg(feature = "order")]
+mod svg;
 mod transitions;
 mod upgrades;

@@ -10,6 +10,7 @@ mod tickets;
 
 mod deferral;
 mod holds;
+mod kit;
 mod lifecycle;
 mod lost_replies;
 mod model;
