@@ -138,7 +138,10 @@ impl<W: Workflow> fmt::Display for Outcome<W> {
             Self::Applied { from, to, .. } => write!(f, "{kind}: {from} -> {to}"),
             Self::Duplicate { first, .. } => write!(f, "{kind}: the first was {}", first.kind),
             Self::Escalated { held: true, .. } => write!(f, "{kind} in {state}, and held"),
-            Self::Rejected { reason, allowed, .. } if allowed.is_empty() => {
+            // After a guard's refusal the list would name the very event that was refused.
+            Self::Rejected { reason, allowed, .. }
+                if allowed.is_empty() || matches!(reason, Refusal::Guard { .. }) =>
+            {
                 write!(f, "{kind}: {reason}")
             }
             Self::Rejected { reason, allowed, .. } => {

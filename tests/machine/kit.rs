@@ -131,7 +131,7 @@ the path taken:
   2030-01-01T00:00:00.000Z  v0  created in Created
   2030-01-01T00:00:00.000Z  v1  Ship: Created -> Shipped
   2030-01-01T00:00:00.000Z  v1  Sign: rejected in Shipped, by \"neighbour\": \"it skipped a depot\"";
-    let test = || drop(given(new_parcel().ship()).when(sign()).then_in("Delivered"));
+    let test = || given(new_parcel().ship()).when(sign()).then_in("Delivered").now();
     assert_eq!(failure(test), expected);
 }
 

@@ -5,8 +5,20 @@ use std::fmt::{self, Display, Formatter};
 use super::picture::{Kind, Picture, joined};
 
 /// Mermaid reads these as keywords in any letter case.
-const KEYWORDS: [&str; 10] =
-    ["as", "class", "classdef", "click", "default", "href", "note", "scale", "state", "style"];
+const KEYWORDS: &[&str] = &[
+    "accDescr",
+    "accTitle",
+    "class",
+    "classDef",
+    "click",
+    "default",
+    "href",
+    "note",
+    "scale",
+    "state",
+    "stateDiagram",
+    "style",
+];
 
 pub struct Mermaid<'a>(pub &'a Picture);
 

@@ -95,6 +95,8 @@ pub fn module(
     module
         .attrs
         .push(parse_quote!(#[allow(clippy::trivially_copy_pass_by_ref, clippy::ref_option)]));
+    // A declaration must be inline, so one with a file to itself is `mod job` in `job.rs`.
+    module.attrs.push(parse_quote!(#[allow(clippy::module_inception)]));
     if let Some((_, items)) = &mut module.content {
         items.push(Item::Verbatim(added));
     }
