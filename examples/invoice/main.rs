@@ -73,6 +73,9 @@ async fn main() -> Result<(), Error> {
     println!(
         "\n5. An auditor asks: did every invoice take a legal path, and which are not archived?"
     );
+    let audit = store.audit::<AnyInvoice>().await?;
+    println!("   Each history is checked, step by step, against the declaration that wrote it.");
+    println!("     {audit}");
     for status in store.list::<AnyInvoice>().await?.items {
         if status.state != "Archived" {
             println!("   Not archived: {}, in {}.", name(&status.instance?), status.state);

@@ -1,6 +1,7 @@
 use std::cell::Cell;
 use std::time::Duration;
 
+use statewise::sqlx;
 use statewise::testing::{START, Samples, TestStore, given};
 
 use crate::invoice::invoice::{
@@ -146,4 +147,18 @@ async fn two_suppliers_may_use_one_number_but_one_may_not_use_it_twice() {
 
     let found = store.find(by_number("INV-1234").in_scope("ink-works")).await.unwrap();
     assert_eq!(found.id(), second.id());
+}
+
+#[tokio::test]
+async fn the_audit_passes_real_paths_and_finds_a_row_archived_by_hand() {
+    let store: TestStore<AnyInvoice> = TestStore::new().await;
+    store.save(samples().reach_any("Archived")).await.unwrap();
+    let skipper = store.save(invoice_of("ink-works")).await.unwrap();
+    let audit = store.audit::<AnyInvoice>().await.unwrap();
+    assert!(audit.is_clean() && audit.seen == 2, "{audit}");
+
+    let by_hand = sqlx::query("UPDATE statewise_instances SET state = 'Archived'");
+    by_hand.execute(store.pool::<sqlx::Sqlite>().unwrap()).await.unwrap();
+    let audit = store.audit::<AnyInvoice>().await.unwrap();
+    assert_eq!(audit.exceptions().map(|it| it.id).collect::<Vec<_>>(), [skipper.id().uuid()]);
 }
