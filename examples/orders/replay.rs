@@ -16,7 +16,9 @@ const DEFAULT_ORDER: &str = "A-1";
 
 #[derive(Deserialize)]
 struct Addressing {
+    #[serde(alias = "Order", alias = "ORDER")]
     order: Option<String>,
+    #[serde(alias = "Key", alias = "KEY")]
     key: Option<String>,
 }
 
@@ -41,6 +43,11 @@ pub async fn play(store: &Store, file: &[u8], out: &mut impl Write) -> Result {
 /// An outcome depends on the events before it, so a file with a bad line is not played at all.
 fn parse(file: &[u8]) -> Result<Vec<(usize, Line)>> {
     let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    match file.trim_ascii().first() {
+        None => return Err("the file has no events".into()),
+        Some(b'[') => return Err("the file is a JSON array; write one event a line".into()),
+        Some(_) => {}
+    }
     let (mut lines, mut faults) = (Vec::new(), Vec::new());
     for (number, bytes) in (1..).zip(file.split(|&byte| byte == b'\n')) {
         if !bytes.trim_ascii().is_empty() {

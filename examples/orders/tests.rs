@@ -64,6 +64,7 @@ A-2  ProviderAccepted   escalated in Cancelled, and held
 #[tokio::test]
 async fn a_file_from_another_editor_plays_the_same() {
     let untidy = format!("\u{feff}{}", SAMPLE.replace('\n', " \r\n\r\n\t"));
+    let untidy = untidy.replace(r#""order": "A-2""#, r#""Order": " A-2""#).replace("key", "KEY");
     let expected = played(&store().await, SAMPLE).await.unwrap();
     assert_eq!(played(&store().await, untidy).await.unwrap(), expected);
 }
@@ -85,4 +86,11 @@ async fn each_bad_line_is_named_and_nothing_is_played() {
         assert!(line.starts_with(&format!("line {number}: ")) && line.contains(cause), "{line}");
     }
     assert_eq!(store.counts::<statewise::order::AnyOrder>().await.unwrap().total(), 0);
+}
+
+#[tokio::test]
+async fn a_file_that_is_not_json_lines_says_what_it_is() {
+    for (file, cause) in [("\r\n", "no events"), ("[\n  {}\n]", "JSON array")] {
+        assert!(played(&store().await, file).await.unwrap_err().to_string().contains(cause));
+    }
 }

@@ -154,11 +154,11 @@ async fn an_operator_resolves_only_the_hold_that_they_saw(db: Database) {
 }
 
 async fn an_operator_must_say_who_and_why(db: Database) {
-    let (open, held) = (tickets::open(&db.store).await, held(&db.store).await);
+    let (open, stopped) = (tickets::open(&db.store).await, held(&db.store).await);
     for (actor, reason, path) in [(" ", "why", "actor"), ("support", "", "reason")] {
         let hold = db.store.hold(open, actor, reason);
         assert_fails!(hold, Error::Unstorable { cause, .. } if cause.path == path);
-        let resolve = db.store.resolve(held, Resolution::Dismiss, actor, reason);
+        let resolve = db.store.resolve(stopped, Resolution::Dismiss, actor, reason);
         assert_fails!(resolve, Error::Unstorable { cause, .. } if cause.path == path);
     }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use statewise::order::{self, AnyOrder, Order, Submitted};
-use statewise::{Cursor, Error, ManualClock, Page, Status, Store};
+use statewise::{Call, Cursor, Error, ManualClock, Page, Status, Store};
 
 use crate::database::Database;
 use crate::orders::{created, submitted, submitting};
@@ -96,7 +96,7 @@ async fn a_stream_ends_although_its_reader_keeps_adding_instances(db: Database) 
     for states in [None, Some("Open")] {
         stored.sort();
         let (expected, mut seen) = (stored.clone(), Vec::new());
-        let list = states.into_iter().fold(store.list::<AnyTicket>(), |list, it| list.state(it));
+        let list = states.into_iter().fold(store.list::<AnyTicket>(), Call::state);
         let mut stream = list.limit(2).stream();
         while let Some(status) = stream.try_next().await.unwrap() {
             seen.push(status.id);

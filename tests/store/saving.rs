@@ -54,7 +54,8 @@ async fn many_load_at_once_with_a_result_each(db: Database) {
     ids.reverse();
     ids.extend([tickets::Id::generate(), ids[0]]);
     let loaded = db.store.load_many(ids.clone()).await.unwrap();
-    let found: Vec<_> = loaded.iter().map(|it| it.as_ref().ok().map(|it| it.id())).collect();
+    let found: Vec<_> =
+        loaded.iter().map(|it| it.as_ref().ok().map(tickets::AnyTicket::id)).collect();
     let mut expected: Vec<_> = ids.into_iter().map(Some).collect();
     expected[600] = None;
     assert_eq!(found, expected);
