@@ -4,6 +4,9 @@
 //! fit one statement, runs it, and comes back for those that arrived meanwhile. No request waits
 //! for a timer, so a lone caller gets a statement of its own at once.
 
+#[cfg(all(test, feature = "order", feature = "sqlite"))]
+mod tests;
+
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
