@@ -11,11 +11,15 @@
 //! curl -i 127.0.0.1:3000/operations/op-1/events -H 'Idempotency-Key: evt-2' --json \
 //!     '{"type": "PROVIDER_FULFILLED", "attempt": 1, "operation_id": "op-1", "tracking_number": "T-9"}'
 //! curl 127.0.0.1:3000/orders/A-1
+//! curl 127.0.0.1:3000/metrics
 //! ```
 //!
 //! Orders are kept in memory unless `DATABASE_URL` is set, and `PORT` replaces 3000. The service
 //! listens on loopback and trusts every caller: a real one checks the provider's signature first.
 
+mod monitoring;
+#[cfg(test)]
+mod monitoring_tests;
 mod replies;
 mod routes;
 #[cfg(test)]
@@ -31,6 +35,10 @@ use tokio::net::TcpListener;
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn Error>> {
+    let recorder = monitoring::recorder()?;
+    let monitoring = monitoring::router(recorder.handle());
+    metrics::set_global_recorder(recorder)?;
+
     let url = env::var("DATABASE_URL").unwrap_or_else(|_| "sqlite::memory:".to_owned());
     let store = Store::connect(&url).await?;
     store.migrate().await?;
@@ -45,7 +53,8 @@ async fn main() -> Result<(), Box<dyn Error>> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
     println!("listening on http://{}", listener.local_addr()?);
     let interrupted = async { drop(tokio::signal::ctrl_c().await) };
-    axum::serve(listener, routes::router(store)).with_graceful_shutdown(interrupted).await?;
+    let router = routes::router(store).merge(monitoring);
+    axum::serve(listener, router).with_graceful_shutdown(interrupted).await?;
     worker.stop().await;
     Ok(())
 }
