@@ -1,0 +1,99 @@
+//! A record, as a decoder gets it.
+
+use std::fmt;
+
+use rdkafka::Message;
+use rdkafka::message::{Headers, OwnedMessage};
+use statewise::telemetry::TraceContext;
+
+/// The names of the headers that are both written and read.
+pub(crate) mod header {
+    pub const ID: &str = "ce_id";
+    pub const TYPE: &str = "ce_type";
+    pub const SUBJECT: &str = "ce_subject";
+    pub const TRACEPARENT: &str = "traceparent";
+    pub const TRACESTATE: &str = "tracestate";
+    /// Where a dead letter was first read.
+    pub const ORIGIN: &str = "statewise_origin";
+}
+
+/// A Kafka record. `Debug` shows where it is, and nothing of what it holds.
+pub struct Record(pub(crate) OwnedMessage);
+
+impl Record {
+    /// The topic.
+    #[must_use]
+    pub fn topic(&self) -> &str {
+        self.0.topic()
+    }
+
+    /// The partition.
+    #[must_use]
+    pub fn partition(&self) -> i32 {
+        self.0.partition()
+    }
+
+    /// The offset.
+    #[must_use]
+    pub fn offset(&self) -> i64 {
+        self.0.offset()
+    }
+
+    /// The record's key, by which it was partitioned.
+    #[must_use]
+    pub fn key(&self) -> Option<&[u8]> {
+        self.0.key()
+    }
+
+    /// The value. That of a tombstone is empty.
+    #[must_use]
+    pub fn payload(&self) -> &[u8] {
+        self.0.payload().unwrap_or_default()
+    }
+
+    /// The last header with this name, if its value is text and not blank.
+    ///
+    /// # Panics
+    ///
+    /// rdkafka panics at a header whose name is not UTF-8. The consumer makes a dead letter of
+    /// such a record before any decoder gets it.
+    #[must_use]
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let value = self.0.headers()?.iter().filter(|header| header.key == name).last()?.value?;
+        str::from_utf8(value).ok().filter(|text| !text.trim().is_empty())
+    }
+
+    /// `topic/partition/offset`.
+    pub(crate) fn position(&self) -> String {
+        format!("{}/{}/{}", self.topic(), self.partition(), self.offset())
+    }
+
+    /// The idempotency key, unless a decoder finds a better one. A dead letter that is sent again
+    /// keeps the one that it had.
+    pub(crate) fn identity(&self) -> String {
+        let id = self.header(header::ID).or_else(|| self.header(header::ORIGIN));
+        id.map_or_else(|| self.position(), str::to_owned)
+    }
+
+    pub(crate) fn trace(&self) -> Option<TraceContext> {
+        TraceContext::parse(self.header(header::TRACEPARENT)?, self.header(header::TRACESTATE))
+    }
+
+    /// Roughly the memory that it takes, apart from its headers.
+    pub(crate) fn bytes(&self) -> usize {
+        self.payload().len() + self.key().map_or(0, <[u8]>::len)
+    }
+}
+
+/// So that a decoder can be tested without a broker.
+impl From<OwnedMessage> for Record {
+    fn from(message: OwnedMessage) -> Self {
+        Self(message)
+    }
+}
+
+impl fmt::Debug for Record {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Record").field(&self.position()).finish()
+    }
+}
