@@ -58,8 +58,11 @@ impl Store {
                 let (note, Delivery { version, unless_held }) = options.checked(workflow)?;
                 let arrival = Arrival::new(&event, note).map_err(Error::unstorable(workflow))?;
                 let arrival = Arrival { version, ..arrival };
+                let by_reference = matches!(address, Address::Reference(_));
                 let id = session.resolve(address).await?.uuid();
-                Watch::found(id);
+                if by_reference {
+                    Watch::found(id);
+                }
                 let key = arrival.note.key.as_deref();
                 let decided = session.decide((workflow, id), key, |snapshot, recalled| {
                     if let Some(hold) = snapshot.hold.as_ref().filter(|_| unless_held) {

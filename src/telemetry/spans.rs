@@ -52,7 +52,7 @@ impl Watch {
             Address::Id(id) => Some(id.uuid()),
             Address::Reference(_) => None,
         };
-        Self { id, event: Some(event), ..watch!("deliver", W::GRAPH.name, None) }
+        Self { event: Some(event), ..watch!("deliver", W::GRAPH.name, id) }
     }
 
     /// An operator holds an instance, or resolves its hold.
@@ -77,7 +77,7 @@ impl Watch {
         watch
     }
 
-    /// Names the instance of the current delivery, once its address has led to it.
+    /// Names the instance of the current delivery, once a reference has led to it.
     pub fn found(id: Uuid) {
         current().record("instance", display(id));
     }
@@ -118,11 +118,8 @@ impl<'a> Step<'a> {
         if matches!(outcome, Adopted | Upgraded | Retried | Discarded) {
             return;
         }
-        current()
-            .record("event", event)
-            .record("from", from)
-            .record("to", to)
-            .record("outcome", outcome.as_str());
+        let span = current();
+        tracing::record_all!(span, event = event, from = from, to = to, outcome = outcome.as_str());
     }
 }
 

@@ -71,7 +71,7 @@ impl<'a> Observer<'a> {
             ($level:ident) => {
                 tracing::$level!(
                     target: TARGET, workflow = graph.name, instance = %id, event, message_name, from, to,
-                    outcome = outcome.as_str(), in_transaction = self.within.then_some(true), "{outcome}"
+                    outcome = outcome.as_str(), in_transaction = self.within.then_some(true), "{}", outcome.as_str()
                 )
             };
         }
