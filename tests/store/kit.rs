@@ -32,7 +32,7 @@ async fn a_scenario_records_what_the_store_records(database: Database) {
                 store.deliver(id, event.clone()).key(key).await.unwrap();
             } else if scenario.is_held() {
                 scenario.when_resolved(Resolution::Dismiss);
-                store.resolve(id, Resolution::Dismiss, "operator", "").await.unwrap();
+                store.resolve(id, Resolution::Dismiss, "operator", "fine").await.unwrap();
             } else {
                 scenario.when_time_passes(Duration::from_hours(100));
                 store.advance(Duration::from_hours(100)).await;
