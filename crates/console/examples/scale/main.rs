@@ -35,7 +35,7 @@ async fn main() -> Fallible {
     };
     let began = Instant::now();
     let total = store.counts::<AnyInvoice>().await?.total();
-    println!("{:?}: counted {total} instances in {:.0?}", store.dialect(), began.elapsed());
+    println!("{:?}: counted {total} instances in {:.2?}", store.dialect(), began.elapsed());
 
     for (who, scopes) in
         [("all scopes", Scopes::all()), ("one scope", Scopes::only(["supplier-7"]))]

@@ -28,6 +28,8 @@ struct Settling<'a> {
     settlement: Settlement,
     reason: &'a str,
     report: Report,
+    /// Whether any letter was one that its workflow has dealt with, which the store will not retry.
+    met_passed: bool,
 }
 
 impl Settlement {
@@ -51,14 +53,21 @@ pub async fn settle<W: Workflow>(
         Settlement::Retry => EntryKind::Retried,
         Settlement::Discard => EntryKind::Discarded,
     });
-    let mut settling = Settling { visit, settlement, reason: input.reason()?, report };
+    let mut settling =
+        Settling { visit, settlement, reason: input.reason()?, report, met_passed: false };
     if input.get("which") == "all" {
         settling.all::<W>(input.get("drawn").parse().map_err(|_| Problem::Malformed)?).await?;
     } else {
         let ticked: Result<Vec<_>, _> = input.all("letter").map(str::parse).collect();
         settling.ticked::<W>(&ticked?).await?;
     }
-    if settling.report.settled == 0 { Err(Refusal::Changed) } else { Ok(settling.report) }
+    match settling {
+        Settling { report: Report { settled: 1.., .. }, .. } => Ok(settling.report),
+        Settling { settlement: Settlement::Retry, met_passed: true, .. } => Err(Refusal::Invalid(
+            "The workflow has moved on without these, so they can only be discarded.".to_owned(),
+        )),
+        _ => Err(Refusal::Changed),
+    }
 }
 
 impl Settling<'_> {
@@ -121,6 +130,7 @@ impl Settling<'_> {
             Settlement::Discard => self.visit.store().discard(letters),
         };
         let settled = call.actor(&self.visit.access.name).reason(self.reason).await?;
+        self.met_passed |= letters.iter().any(|letter| letter.passed);
         self.report.settled += settled as u64;
         self.report.skipped += asked.saturating_sub(settled) as u64;
         Ok(())

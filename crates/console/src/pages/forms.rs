@@ -56,7 +56,7 @@ pub fn reason(refused: Option<&Input>) -> Markup {
     html! {
         label.reason {
             span { "Why? " small { "Kept in the timeline, under your name" } }
-            input name="reason" required autocomplete="off" autofocus[refused.is_some()]
+            input name="reason" required autocomplete="off"
                 value=[refused.map(|input| input.get("reason"))];
         }
     }

@@ -62,7 +62,8 @@ impl Notice {
                 @for text in input.typed() { blockquote aria-label="What you wrote" { (text) } }
             }
         };
-        html! { div role="alert" { (banner(Tone::Bad, Icon::Alert, &content)) } }
+        // With the focus, it is on the screen and is read out.
+        html! { div role="alert" tabindex="-1" autofocus { (banner(Tone::Bad, Icon::Alert, &content)) } }
     }
 }
 

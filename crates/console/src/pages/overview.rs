@@ -100,7 +100,7 @@ fn undeclared(visit: &Visit, graph: &Graph, counts: &Counts) -> Markup {
         @for (name, count) in counts.states.iter().skip(graph.states.len()) {
             (parts::banner(Tone::Bad, Icon::Alert, &html! {
                 a href=(in_state(visit, graph, name)) { (words::count(*count, "instance")) }
-                " in " (parts::state(graph, name)) ", a state that this code does not know"
+                " in “" bdi { (words::state(graph, name)) } "”, a state that this code does not know"
             }))
         }
     }

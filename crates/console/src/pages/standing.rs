@@ -101,7 +101,9 @@ fn next_events<W: Workflow>(case: &Case<W>) -> Vec<String> {
     case.status.allowed.iter().filter(leaves).map(|name| words::label(name)).collect()
 }
 
+/// What the deadline will send. It sends nothing during a hold.
 fn deadline_event<W: Workflow>(case: &Case<W>) -> Option<String> {
-    let event = W::GRAPH.states[case.state_index()?].deadline?.event?;
+    let state = case.state_index().filter(|_| case.status.hold.is_none())?;
+    let event = W::GRAPH.states[state].deadline?.event?;
     Some(words::label(W::GRAPH.events[event].variant.name))
 }

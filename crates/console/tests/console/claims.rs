@@ -53,6 +53,8 @@ pub mod claim {
     pub enum Event {
         #[transition(from = [Open, Charged])]
         Comment { text: String },
+        #[transition(from = Open, action = remind(outbox))]
+        Remind,
         #[transition(from = Open, to = Charged { paid_with: event.card })]
         Charge {
             #[sensitive]
@@ -76,11 +78,20 @@ pub mod claim {
     }
 
     pub enum Message {
-        Acknowledge { pay_to: String },
+        Acknowledge {
+            pay_to: String,
+        },
+        #[unordered]
+        #[on_dead_letter(Comment { text: error })]
+        Reminder,
     }
 
     fn acknowledge(data: &Data, outbox: &mut Outbox<Message>) {
         outbox.push(Message::Acknowledge { pay_to: data.iban.clone() });
+    }
+
+    fn remind(outbox: &mut Outbox<Message>) {
+        outbox.push(Message::Reminder);
     }
 
     fn within(data: &Data, amount: &u128) -> Result<(), String> {

@@ -7,7 +7,7 @@ use futures_util::future::join_all;
 use statewise::EntryKind;
 
 use crate::app::{App, DEAD_LETTERS, page_of};
-use crate::claims::claim::{AnyClaim, Id};
+use crate::claims::claim::{AnyClaim, Event, Id};
 use crate::claims::{comment, fail_messages, open};
 use crate::page::{Form, Page};
 
@@ -42,6 +42,21 @@ async fn one_is_retried_from_its_instance_unless_it_has_died_again() {
     let page = app.post("operator", &retry.set("action", "discard")).await;
     assert_eq!((page.status, dead(&app).await), (StatusCode::CONFLICT, 1));
     assert_eq!(page.attributes(".letter [name=reason]", "value"), ["it is up again"]);
+}
+
+#[tokio::test]
+async fn one_that_its_workflow_has_dealt_with_can_only_be_discarded() {
+    let (app, ids) = with_dead_letters(1).await;
+    app.store.deliver(ids[0], Event::Remind).await.unwrap();
+    fail_messages(&app.store, "down").await;
+
+    let page = app.get("operator", &page_of(ids[0])).await;
+    assert_eq!(page.texts(".letter:last-child button"), ["Discard"]);
+    let form = page.form(".letter:last-child").set("reason", "it is up again");
+    let refused = app.post("operator", &form.clone().set("action", "retry")).await;
+    assert!(refused.text("[role=alert]").ends_with("can only be discarded."));
+    app.follow("operator", app.post("operator", &form.set("action", "discard")).await).await;
+    assert_eq!(dead(&app).await, 1);
 }
 
 #[tokio::test]

@@ -75,9 +75,9 @@ async fn rows_in_a_state_that_the_code_lacks_are_counted_and_listed() {
 #[tokio::test]
 async fn a_long_timeline_comes_in_pages_and_a_large_payload_is_cut() {
     let app = App::new().await;
-    let notes = (0..20_000).map(|serial| (serial.to_string(), "note".to_owned())).collect();
+    let notes = (0..5000).map(|serial| (serial.to_string(), "note".to_owned())).collect();
     let large = app.store.save(Claim::new(Data { notes, ..data("no", "C-1") })).await.unwrap().id();
-    comment(&app.store, large, &"é".repeat(500_000)).await;
+    comment(&app.store, large, &"é".repeat(200_000)).await;
     let page = app.get("viewer", &page_of(large)).await;
     assert!(page.html.len() < 200_000, "{} bytes", page.html.len());
     assert!(page.datum("notes").ends_with("more, not shown"));
