@@ -32,12 +32,12 @@ function centre(diagram) {
 }
 
 /** Fetches the overview again. If that fails, the old counts stay, with the time that they are of. */
-async function refresh(region) {
+async function refresh(region, toggle) {
   const response = await fetch(location.href, { redirect: "error" });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   const fresh = page.querySelector("[data-live]");
   // Replacing what has the focus would lose a keyboard user's place.
-  if (!fresh || region.querySelector(":focus-visible")) return;
+  if (!fresh || !toggle.checked || region.querySelector(":focus-visible")) return;
   const scrolls = [...region.querySelectorAll(".diagram")].map((it) => it.scrollLeft);
   region.replaceChildren(...fresh.children);
   region.querySelectorAll(".diagram").forEach((it, index) => (it.scrollLeft = scrolls[index] ?? 0));
@@ -47,7 +47,7 @@ async function refresh(region) {
 function keepUpToDate(toggle, region) {
   toggle.closest("label").hidden = false;
   const tick = async () => {
-    if (toggle.checked && !document.hidden) await refresh(region).catch(() => {});
+    if (toggle.checked && !document.hidden) await refresh(region, toggle).catch(() => {});
     setTimeout(tick, REFRESH_MS);
   };
   setTimeout(tick, REFRESH_MS);
