@@ -39,6 +39,7 @@ pub struct Arrow {
 
 pub struct Line {
     pub text: String,
+    #[cfg_attr(not(feature = "svg"), allow(dead_code, reason = "only the SVG colours lines"))]
     pub topic: Topic,
 }
 
