@@ -127,3 +127,12 @@ struct Diagrams;
 #[cfg(all(doctest, feature = "order"))]
 #[doc = include_str!("../docs/testing.md")]
 struct Testing;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/changing.md")]
+struct Changing;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/adopting.md")]
+struct Adopting;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/audit-and-retention.md")]
+struct AuditAndRetention;

@@ -9,6 +9,7 @@ mod post;
 mod tickets;
 
 mod deferral;
+mod format;
 mod holds;
 mod kit;
 mod lifecycle;

@@ -122,7 +122,11 @@ impl Comparison<'_> {
                 }
             }
             _ => {
-                self.report(&format!("`{path}` has changed from {} to {};", old.noun(), new.noun()))
+                self.report(&format!(
+                    "`{path}` has changed from {} to {};",
+                    old.noun(),
+                    new.noun()
+                ));
             }
         }
     }

@@ -12,6 +12,7 @@ use super::window::Window;
 use super::{Report, Sweep};
 use crate::decision::Snapshot;
 use crate::machine::{Fault, Workflow, upgrade};
+use crate::store::backend::Record;
 use crate::store::{Call, Error, Letter, Session, Store, letters};
 
 /// Something stored that this code cannot load.
@@ -71,7 +72,7 @@ impl<W: Workflow> Job for Preflight<W> {
             let (workflow, mut batch) = (W::GRAPH.name, Batch::new());
             if self.next.is_none() {
                 let query = window.select("SELECT id FROM statewise_instances", workflow);
-                let ids = query.sql(" ORDER BY id").fetch(session, |it| it.required()).await?;
+                let ids = query.sql(" ORDER BY id").fetch(session, Record::required).await?;
                 for snapshot in session.read_many(workflow, &ids).await?.into_iter().flatten() {
                     check_instance::<W>(session, &snapshot, &mut batch).await?;
                 }

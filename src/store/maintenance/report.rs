@@ -18,7 +18,7 @@ const GROUPS: usize = 100;
 /// What a job over a whole workflow has done. `C` says why an instance is an exception.
 ///
 /// It prints as a summary for people. It counts every exception but keeps only the first of each
-/// cause; to get them all, [`stream`](crate::Call#method.stream-1) the call.
+/// cause; to get them all, use the call's `.stream()`.
 #[derive(Debug, Clone)]
 #[must_use = "the job may have left exceptions"]
 #[non_exhaustive]

@@ -2,6 +2,7 @@
 
 use uuid::Uuid;
 
+use crate::store::backend::Record;
 use crate::store::query::Query;
 use crate::store::{Error, Session};
 
@@ -61,7 +62,7 @@ impl Session<'_> {
         let query = (Query::default()
             .bind("SELECT id FROM statewise_instances WHERE id >= ", first))
         .bind(" ORDER BY id LIMIT 1 OFFSET ", size - 1);
-        let last = query.fetch(self, |record| record.required()).await?.pop();
+        let last = query.fetch(self, Record::required).await?.pop();
         Ok(Window { first, last: last.unwrap_or(Uuid::max()) })
     }
 }

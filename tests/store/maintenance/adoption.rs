@@ -138,9 +138,9 @@ async fn adoption_joins_a_transaction(db: Database) {
         let adoption = db.store.adopt::<AnyFirst>(records.clone()).within(tx.get()).await.unwrap();
         assert_eq!((adoption.adopted, adoption.existing, adoption.refused.len()), (2, 1, 1));
         if commits {
-            tx.commit().await
+            tx.commit().await;
         } else {
-            tx.rollback().await
+            tx.rollback().await;
         }
         assert_eq!(db.count("statewise_instances").await, stored);
     }

@@ -94,3 +94,19 @@ async fn a_table_that_the_role_cannot_read_protects_every_instance() {
     assert_eq!(purge, Purge::Skipped(Obstacle::ForeignKey { table: "receipts".into() }));
     tx.execute("SELECT 1").await;
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_row_newer_than_the_snapshot_is_not_cascaded_away() {
+    let db = Database::postgres().await;
+    create_table(&db, "receipts", "ON DELETE CASCADE").await;
+    let id = paid(&db.store).await;
+    let mut tx = db.begin().await;
+    tx.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM receipts").await;
+    db.execute(&insert(&db, "receipts", id)).await;
+
+    let purge = db.store.purge(id).within(tx.get()).await;
+    assert!(matches!(purge, Err(statewise::Error::RestartTransaction(_))), "{purge:?}");
+    tx.rollback().await;
+    assert_eq!((db.count("receipts").await, db.count("statewise_instances").await), (1, 1));
+}
