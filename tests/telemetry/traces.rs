@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use opentelemetry::trace::TracerProvider;
 use opentelemetry_sdk::trace::{InMemorySpanExporter, SdkTracerProvider, SpanData};
-use statewise::order::{Data, Event, Message, Order, Submitted, by_number};
+use statewise::order::{AnyOrder, Data, Event, Message, Order, Submitted, by_number};
 use statewise::telemetry::TraceContext;
 use statewise::{Envelope, Failure, Finding, ManualClock, Retry, Worker};
 use tokio::task::JoinSet;
@@ -12,7 +12,7 @@ use tracing::subscriber::{DefaultGuard, set_default};
 use tracing::{Instrument, info_span};
 use tracing_subscriber::layer::SubscriberExt;
 
-use crate::database::Database;
+use crate::database::{Database, eventually};
 use crate::orders::{accepted, created, fulfilled, submitted};
 
 /// Every span, and the log at every level.
@@ -193,4 +193,23 @@ fn a_context_survives_its_headers_and_bad_headers_are_passed_over() {
     for bad in ["", &header[1..], &zero, &header.replace("0a", "+a"), &format!("{header}-00")] {
         assert_eq!(TraceContext::parse(bad, None), None, "{bad}");
     }
+}
+
+#[tokio::test]
+async fn the_gauges_are_read_only_for_a_recorder() {
+    let collector = Collector::install();
+    let database = Database::sqlite().await;
+    // Any reading now fails, and says so.
+    database.store.close().await;
+    let worker = Worker::new(&database.store).watch::<AnyOrder>();
+    let running = worker.clone().spawn();
+    eventually("the worker runs", async || collector.log().contains("could not claim")).await;
+    running.stop().await;
+    assert!(!collector.log().contains("stale"));
+
+    let recorder = metrics_exporter_prometheus::PrometheusBuilder::new().build_recorder();
+    let _installed = metrics::set_default_local_recorder(&recorder);
+    let running = worker.spawn();
+    eventually("a reading fails", async || collector.log().contains("stale")).await;
+    running.stop().await;
 }

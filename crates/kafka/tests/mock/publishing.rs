@@ -7,7 +7,7 @@ use rdkafka::types::RDKafkaRespErr as Code;
 use statewise::{ManualClock, Timestamp, Worker};
 use statewise_kafka::{Config, Consumer, Publisher, Record};
 
-use crate::world::{AnyTally, DEAD, EVENTS, Event, Id, Message, World};
+use crate::world::{AnyTally, DEAD, EVENTS, Event, Id, Message, World, eventually};
 
 pub fn worker(world: &World) -> Worker {
     let publisher = Publisher::new(&world.config, "/tallies").unwrap();
@@ -95,11 +95,15 @@ async fn a_message_stays_in_the_outbox_until_the_broker_has_it() {
         Code::RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS,
         Code::RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
         // This one is fatal to an idempotent producer.
-        Code::RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED,
+        Code::RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER,
     ];
     world.cluster.request_errors(Produce, &errors);
-    worker.advance(Duration::from_mins(10)).await.unwrap();
-    assert!(world.store.outbox(id).await.unwrap().is_empty());
+    // In small steps, because librdkafka remembers a refused topic for some real time.
+    eventually("all have gone out", async || {
+        worker.advance(Duration::from_secs(1)).await.unwrap();
+        world.store.outbox(id).await.unwrap().is_empty()
+    })
+    .await;
     let mut texts = texts(&world).await;
     // On a slow machine an attempt may time out after the broker has taken it.
     texts.dedup();
