@@ -38,8 +38,8 @@ pub(crate) struct Change {
 pub(crate) enum Expect {
     /// No instance with this id.
     Absent,
-    /// The write that a typed value was loaded from, and no hold. Events that changed nothing
-    /// may have come since.
+    /// The write that a typed value was loaded from, with no hold and no deferred events due.
+    /// Events that changed nothing may have come since.
     Version(Proof),
     /// That write, and nothing at all since.
     Sequence(Proof, Review),

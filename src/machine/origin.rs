@@ -31,7 +31,7 @@ pub(crate) struct Base {
 ///
 /// The version alone does not: a value from a rolled-back transaction carries a version that
 /// someone else may since have written.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Proof {
     pub version: u64,
     pub token: i64,

@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::commit::reference_taken;
 use super::{Call, Error, Recording, Session, Store};
-use crate::decision::{CREATION_KEY, Change, Expect, Note, Recorder};
+use crate::decision::{CREATION_KEY, Change, Decision, Expect, Note, Recorder, Undecided};
 use crate::machine::{Instance, Origin, Workflow, json};
 use crate::telemetry::{Watch, traced};
 
@@ -52,9 +52,11 @@ impl Store {
             Box::pin(Watch::save(&instance).over(async move {
                 let (note, ()) = options.checked(I::Workflow::GRAPH.name)?;
                 let change = change_of(&instance, &note)?;
-                match session.commit(&change).await? {
-                    Some(written) => Ok(written.rebase(instance)),
-                    None => Err(session.explain_save(&change).await?),
+                loop {
+                    if let Some(written) = session.commit(&change).await? {
+                        return Ok(written.rebase(instance));
+                    }
+                    session.make_way::<I::Workflow>(&change).await?;
                 }
             }))
         })
@@ -126,6 +128,27 @@ impl<I: Instance> Creation<I> {
 }
 
 impl Session<'_> {
+    /// Runs the deferred events that a save must not overtake. It fails with the reason why the
+    /// save lost, unless that may now be sent again.
+    async fn make_way<W: Workflow>(&mut self, change: &Change) -> Result<(), Error> {
+        let (workflow, id) = (change.graph.name, change.id);
+        let error = self.explain_save(change).await?;
+        let (Error::Conflict { .. }, Expect::Version(proof)) = (&error, &change.expect) else {
+            return Err(error);
+        };
+        let caught_up = self.decide((workflow, id), None, |snapshot, recalled| {
+            if snapshot.proof() != *proof {
+                return Err(Undecided::Moved);
+            }
+            Ok(Decision::<W>::open(snapshot, recalled)?.catch_up()?.finish())
+        });
+        match caught_up.await {
+            Ok(_) => self.pause().await,
+            Err(Error::NotFound { .. }) => Err(error),
+            Err(other) => Err(other),
+        }
+    }
+
     /// Why a typed value lost.
     pub async fn explain_save(&mut self, change: &Change) -> Result<Error, Error> {
         let (workflow, id) = (change.graph.name, change.id);

@@ -15,6 +15,7 @@ on_both_databases![
     deferred_events_run_in_order_of_arrival,
     after_a_typed_save_they_run_before_the_next_event,
     after_a_typed_save_a_worker_in_another_process_runs_them,
+    a_second_typed_save_does_not_overtake_them,
     one_that_can_no_longer_apply_gets_the_answer_of_the_state_it_meets,
     one_that_is_rejected_in_the_end_gives_its_key_back,
     the_same_early_event_twice_is_applied_once,
@@ -62,6 +63,20 @@ async fn after_a_typed_save_they_run_before_the_next_event(db: Database) {
     let repeat = db.store.deliver(id, reply("early")).key("early").await.unwrap();
     assert!(matches!(repeat, Outcome::Duplicate { first, .. } if first.kind == Applied));
     assert_eq!(notes(&db.store, id).await, ["early"]);
+}
+
+async fn a_second_typed_save_does_not_overtake_them(db: Database) {
+    let order = submitting(&db.store).await;
+    let id = order.id();
+    db.store.deliver(id, fulfilled("op-1", "T")).await.unwrap();
+
+    // The event is offered after each of these, and goes on waiting.
+    let order = db.store.save(order.mark_published()).await.unwrap();
+    let order = db.store.save(order.accept(1, "op-1".into()).unwrap()).await.unwrap();
+
+    let overtaking = db.store.save(order.cancel().unwrap()).await;
+    assert!(matches!(overtaking, Err(Error::Conflict { .. })), "{overtaking:?}");
+    assert_eq!(db.store.load_any(id).await.unwrap().state_name(), "Fulfilled");
 }
 
 async fn after_a_typed_save_a_worker_in_another_process_runs_them(db: Database) {

@@ -38,14 +38,14 @@ pub(crate) fn changes<'a>(
     now: Value<'a>,
 ) -> [Value<'a>; 6] {
     let any = |does: fn(&Change) -> bool| all.clone().any(does).into();
-    [
-        Value::Records("statewise_change", all.clone().enumerate().map(change).collect()),
-        now,
+    let [creating, referring, settling, withdrawing] = [
         any(|change| matches!(change.expect, Expect::Absent)),
         any(|change| !change.references.is_empty()),
         any(|change| change.settlement.is_some()),
         any(|change| change.row.as_ref().is_some_and(|new| new.withdraws)),
-    ]
+    ];
+    let changes = Value::Records("statewise_change", all.enumerate().map(change).collect());
+    [changes, now, creating, referring, settling, withdrawing]
 }
 
 fn change((n, change): (usize, &Change)) -> Vec<Value<'_>> {

@@ -203,11 +203,11 @@ END $$;
 -- Whether a row is as a change expects it. The planner inlines this.
 CREATE FUNCTION statewise_expects(
     from_token bigint, from_version bigint, from_state text, from_sequence bigint, from_lease bigint,
-    token bigint, version bigint, state text, sequence bigint, held_by bigint, lease bigint
+    token bigint, version bigint, state text, sequence bigint, unhindered boolean, lease bigint
 ) RETURNS boolean LANGUAGE sql IMMUTABLE
 RETURN (from_lease IS NULL OR lease = from_lease) AND (from_token IS NULL OR (
     token = from_token AND version = from_version AND state = from_state
-    AND coalesce(sequence = from_sequence, held_by IS NULL)
+    AND coalesce(sequence = from_sequence, unhindered)
 ));
 
 -- Writes each change whose expectations hold. A written change comes back with the time, one that
@@ -319,7 +319,7 @@ BEGIN
             FOR NO KEY UPDATE SKIP LOCKED
         ) AND c.creates = (i.state = '') AND statewise_expects(
             c.from_token, c.from_version, c.from_state, c.from_sequence, c.lease,
-            i.token, i.version, i.state, i.sequence, i.held_by, i.lease
+            i.token, i.version, i.state, i.sequence, i.held_by IS NULL AND NOT i.deferred_due, i.lease
         )
         RETURNING c.n, c.token, c.workflow, c.id, c.revision, i.version, i.state,
             i.sequence - cardinality(c.entries) AS old_sequence,
@@ -415,7 +415,7 @@ BEGIN
         WHERE c.n <> ALL (written) AND (c.n = ANY (locked) OR c.n <> ALL (lost) AND NOT c.creates AND (
             SELECT statewise_expects(
                 c.from_token, c.from_version, c.from_state, c.from_sequence, c.lease,
-                i.token, i.version, i.state, i.sequence, i.held_by, i.lease
+                i.token, i.version, i.state, i.sequence, i.held_by IS NULL AND NOT i.deferred_due, i.lease
             )
             FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
         ));

@@ -143,7 +143,7 @@ BEGIN
         SELECT NOT NEW.creates
             AND (NEW.from_token IS NULL OR (
                 i.token = NEW.from_token AND i.version = NEW.from_version AND i.state = NEW.from_state
-                AND coalesce(i.sequence = NEW.from_sequence, i.held_by IS NULL)
+                AND coalesce(i.sequence = NEW.from_sequence, i.held_by IS NULL AND NOT i.deferred_due)
             ))
             AND (NEW.lease IS NULL OR i.lease IS NEW.lease)
             AND (NEW.settlements IS NULL OR EXISTS (
