@@ -60,16 +60,19 @@ impl<W: Workflow> Body<W> {
         }))
     }
 
+    /// The id of the instance.
     #[must_use]
     pub fn id(&self) -> Id<W> {
         self.0.id
     }
 
+    /// How many transitions it has had.
     #[must_use]
     pub fn version(&self) -> u64 {
         self.0.version
     }
 
+    /// What it carries in every state.
     #[must_use]
     pub fn data(&self) -> &W::Data {
         &self.0.data
