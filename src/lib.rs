@@ -136,3 +136,9 @@ struct Adopting;
 #[cfg(all(doctest, feature = "order", feature = "sqlite"))]
 #[doc = include_str!("../docs/audit-and-retention.md")]
 struct AuditAndRetention;
+#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
+#[doc = include_str!("../docs/operating.md")]
+struct Operating;
+#[cfg(all(doctest, feature = "sqlite"))]
+#[doc = include_str!("../README.md")]
+struct Readme;
