@@ -1,6 +1,7 @@
 //! Declared workflows, without a database.
 
 mod answers;
+mod damage;
 #[cfg(feature = "order")]
 mod diagrams;
 mod events;

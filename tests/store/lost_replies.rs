@@ -1,15 +1,17 @@
-//! The connection breaks between a commit and its reply. SQLite has no connection to break.
+//! The connection breaks between a commit and its reply, or goes silent.
+//! SQLite has no connection to break.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
-use statewise::{Creation, EntryKind, Error, Store};
+use statewise::{Creation, EntryKind, Envelope, Error, Failure, Store, Worker};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::database::Database;
-use crate::tickets::{self, new_ticket, note, notes, numbered};
+use crate::database::{Database, eventually, soon};
+use crate::orders::kinds;
+use crate::tickets::{self, Event, Message, new_ticket, note, notes, numbered};
 
 /// The actor of the write whose reply is lost.
 const UNLUCKY: &str = "unlucky";
@@ -23,6 +25,8 @@ struct Network {
     loses_a_reply: AtomicBool,
     then_fails: AtomicBool,
     is_down: AtomicBool,
+    /// Each one leaves the connections that were open before it silent for ever.
+    failovers: AtomicU32,
 }
 
 impl Network {
@@ -43,12 +47,16 @@ impl Network {
 
     async fn relay(self: Arc<Self>, mut client: TcpStream, mut server: TcpStream) -> Option<()> {
         let (mut request, mut reply, mut losing) = (Vec::new(), Vec::new(), false);
+        let failovers = self.failovers.load(SeqCst);
         loop {
             let read = tokio::select! {
                 read = client.read_buf(&mut request) => read,
                 read = server.read_buf(&mut reply) => read,
             };
             read.ok().filter(|&bytes| bytes > 0 && !self.is_down.load(SeqCst))?;
+            if self.failovers.load(SeqCst) != failovers {
+                std::future::pending::<()>().await;
+            }
             let is_unlucky = request.windows(UNLUCKY.len()).any(|it| it == UNLUCKY.as_bytes());
             losing |= is_unlucky && self.loses_a_reply.swap(false, SeqCst);
             server.write_all(&request).await.ok()?;
@@ -103,4 +111,49 @@ async fn a_call_that_cannot_find_out_says_so() {
     network.is_down.store(false, SeqCst);
     assert_eq!(deliver().await.unwrap().kind(), EntryKind::Duplicate);
     assert_eq!(notes(&db.store, id).await, ["once"]);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_worker_records_each_answer_once() {
+    let db = Database::postgres().await;
+    let (network, store) = Network::before(&db).await;
+    let store = store.with_clock(&statewise::ManualClock::default());
+    let id = store.save(new_ticket().assign()).await.unwrap().id();
+    let worker = Worker::new(&store).handle(|envelope: Envelope<Message>| async move {
+        match envelope.attempt {
+            1 => Err(Failure::transient(UNLUCKY)),
+            _ => Ok(Some(Event::HandOver { tenant: UNLUCKY.into() })),
+        }
+    });
+    network.losing(worker.run_until_idle()).await.unwrap();
+    network.losing(worker.advance(Duration::from_mins(1))).await.unwrap();
+
+    let timeline = db.store.timeline(id).await.unwrap();
+    assert_eq!(kinds(&timeline[2..]), [EntryKind::AttemptFailed, EntryKind::Rejected]);
+    assert_eq!(db.count("statewise_outbox").await, 0);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn calls_end_in_time_and_work_again_when_every_connection_has_gone_silent() {
+    let db = Database::postgres().await;
+    let (network, store) = Network::before(&db).await;
+    let store = store.with_timeout(Duration::from_secs(1));
+    let pool = store.pool::<sqlx::Postgres>().unwrap();
+    drop(futures_util::future::try_join_all((0..10).map(|_| pool.acquire())).await.unwrap());
+    eventually("the pool is full", async || pool.num_idle() == 10).await;
+
+    network.failovers.fetch_add(1, SeqCst);
+    let recovered = async {
+        loop {
+            let call = store.save(new_ticket()).into_future();
+            let ended = tokio::time::timeout(Duration::from_secs(5), call).await;
+            match ended.expect("the call outlasted its timeout") {
+                Ok(_) => break,
+                Err(error) => assert!(error.is_retryable(), "{error}"),
+            }
+        }
+    };
+    soon("a call works again", recovered).await;
 }

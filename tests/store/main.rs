@@ -10,6 +10,8 @@ mod tickets;
 
 mod deferral;
 mod format;
+mod dropping;
+mod files;
 mod holds;
 mod kit;
 mod lifecycle;

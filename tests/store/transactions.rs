@@ -18,7 +18,6 @@ on_both_databases![
     a_race_lost_in_a_transaction_is_decided_again,
     a_stale_snapshot_says_to_restart_the_transaction,
     a_panicking_hook_reaches_the_caller_and_writes_nothing,
-    a_call_dropped_in_a_transaction_leaves_a_whole_change_or_none,
     a_connection_to_the_other_database_is_refused,
     the_application_joins_to_instances_and_points_a_foreign_key_at_them,
 ];
@@ -145,31 +144,6 @@ async fn a_panicking_hook_reaches_the_caller_and_writes_nothing(db: Database) {
     assert_eq!((db.count("statewise_history").await, db.count("statewise_outbox").await), (1, 0));
     let next = db.store.deliver(id, note("calm")).key("evt").await.unwrap();
     assert_eq!(next.kind(), EntryKind::Applied);
-}
-
-async fn a_call_dropped_in_a_transaction_leaves_a_whole_change_or_none(db: Database) {
-    let id = tickets::open(&db.store).await;
-    let mut tx = db.begin().await;
-    db.store.deliver(id, note("whole")).within(tx.get()).await.unwrap();
-    // Each call gets a step further than the one before, until one gets to its end.
-    for polls in 1.. {
-        let mut call = db.store.deliver(id, note("dropped")).within(tx.get()).into_future();
-        let mut left = polls;
-        let ended = std::future::poll_fn(|context| {
-            left -= 1;
-            let poll = call.poll_unpin(context).map(Some);
-            if poll.is_pending() && left == 0 { None.into() } else { poll }
-        });
-        if let Some(outcome) = ended.await {
-            outcome.unwrap();
-            break;
-        }
-    }
-    tx.commit().await;
-    let notes = tickets::notes(&db.store, id).await;
-    assert_eq!(notes[0], "whole");
-    assert_eq!(db.store.history(id).await.unwrap().len(), 1 + notes.len());
-    assert_eq!(db.store.outbox(id).await.unwrap().len(), notes.len());
 }
 
 async fn a_connection_to_the_other_database_is_refused(db: Database) {

@@ -57,7 +57,8 @@ fn a_damaged_workflow_gives_an_error_or_rust_but_no_panic() {
     let mut spare = leaves(sound_module());
     spare.extend(quote!(self Self crate _ r#type Gen É _1 __ 0 4294967295 "" "é" 1.5 () {} []));
     let (mut accepted, mut refused) = (0, 0);
-    for seed in 0..1500 {
+    let inputs = std::env::var("STATEWISE_FUZZ").map_or(1500, |count| count.parse().unwrap());
+    for seed in 0..inputs {
         let mut rng = Rng::with_seed(seed);
         let (arguments, module) = match seed % 10 {
             0 => (damaged(sound_arguments(), 8, &spare, &mut rng), sound_module()),
