@@ -136,24 +136,20 @@ async fn a_worker_records_each_answer_once() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL, which scripts/test provides"]
-async fn calls_end_in_time_and_work_again_when_every_connection_has_gone_silent() {
+async fn calls_work_again_soon_after_every_connection_has_gone_silent() {
     let db = Database::postgres().await;
     let (network, store) = Network::before(&db).await;
-    let store = store.with_timeout(Duration::from_secs(1));
+    let store = store.with_timeout(Duration::from_secs(6));
+    tickets::open(&store).await;
     let pool = store.pool::<sqlx::Postgres>().unwrap();
     drop(futures_util::future::try_join_all((0..10).map(|_| pool.acquire())).await.unwrap());
     eventually("the pool is full", async || pool.num_idle() == 10).await;
 
     network.failovers.fetch_add(1, SeqCst);
-    let recovered = async {
-        loop {
-            let call = store.save(new_ticket()).into_future();
-            let ended = tokio::time::timeout(Duration::from_secs(5), call).await;
-            match ended.expect("the call outlasted its timeout") {
-                Ok(_) => break,
-                Err(error) => assert!(error.is_retryable(), "{error}"),
-            }
-        }
-    };
-    soon("a call works again", recovered).await;
+    let call = || soon("the call ends", store.save(new_ticket()).into_future());
+    // The first may have gone out on a connection that was in use.
+    if let Err(error) = call().await {
+        assert!(error.is_retryable(), "{error}");
+        call().await.unwrap();
+    }
 }

@@ -2,6 +2,8 @@
 
 mod binding;
 
+use std::time::Duration;
+
 use futures_util::future::BoxFuture;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
@@ -11,12 +13,23 @@ use super::backend::{
     Borrowed, Connection, Dialect, Failure, Link, Pool, Pooled, Record, Sql, Trouble, Value,
 };
 
+/// How long an idle connection has to answer before it is replaced.
+const PING: Duration = Duration::from_secs(2);
+
 pub(super) async fn connect(url: &str) -> Result<PgPool, Failure> {
     let options: PgConnectOptions = url.parse().map_err(failure)?;
     // A pool would keep trying a server that is down, and then report only its own timeout.
     let probe = options.connect().await.map_err(failure)?;
     sqlx::Connection::close(probe).await.map_err(failure)?;
-    Ok(PgPoolOptions::new().connect_lazy_with(options))
+    // After a failover the old connections may never answer. With sqlx's own ping, which has no
+    // limit, each of them would hold up every call for the whole of the pool's timeout.
+    let pool = PgPoolOptions::new().test_before_acquire(false).before_acquire(|connection, _| {
+        Box::pin(async {
+            let ping = tokio::time::timeout(PING, sqlx::Connection::ping(connection));
+            ping.await.map_err(std::io::Error::from)?.map(|()| true)
+        })
+    });
+    Ok(pool.connect_lazy_with(options))
 }
 
 /// Errors are sorted by SQLSTATE, since their text is translated.
