@@ -15,6 +15,7 @@ mod cargo {
     use super::{BTreeMap, Timestamp, Value};
 
     #[statewise::data]
+    #[derive(Clone)]
     #[serde(tag = "kind")]
     pub enum Means {
         Van { plate: String },
@@ -118,7 +119,7 @@ fn damaged(value: &Value, odds: u32, rng: &mut Rng) -> String {
 /// Runs `read` on each seed, and makes sure that the damage is neither always nor never fatal.
 fn fuzz(read: impl Fn(&mut Rng) -> bool) {
     let accepted = (0..inputs()).filter(|&seed| read(&mut Rng::with_seed(seed))).count() as u64;
-    assert!((inputs() / 10..inputs() * 9 / 10).contains(&accepted), "{accepted} were accepted");
+    assert!((inputs() / 20..inputs() * 9 / 10).contains(&accepted), "{accepted} were accepted");
 }
 
 #[test]

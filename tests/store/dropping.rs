@@ -39,7 +39,7 @@ async fn a_dropped_call_leaves_a_whole_change_or_none_and_its_key_settles_which(
     let id = tickets::open(&db.store).await;
     for polls in 1.. {
         // A new store has more to do, and so more awaits.
-        let store = db.other_process().await;
+        let store = db.store.with_timeout(Duration::from_secs(30));
         let deliver = || store.deliver(id, note("once")).key(polls.to_string());
         let ended = within_polls(polls, deliver()).await;
         deliver().await.unwrap();

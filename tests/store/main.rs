@@ -9,9 +9,9 @@ mod post;
 mod tickets;
 
 mod deferral;
-mod format;
 mod dropping;
 mod files;
+mod format;
 mod holds;
 mod kit;
 mod lifecycle;
