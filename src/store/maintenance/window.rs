@@ -40,7 +40,10 @@ impl Window {
         limit: usize,
     ) -> Query<'static> {
         let (id, number) = start.unwrap_or((self.first, 0));
-        (Query::default().sql(select).bind(" WHERE workflow = ", workflow))
+        // Given `=`, SQLite drops the workflow from the order, and then sorts all of an instance's
+        // rows for each page instead of reading them from the index.
+        (Query::default().sql(select).bind(" WHERE workflow BETWEEN ", workflow))
+            .bind(" AND ", workflow)
             .sql(" AND (id, workflow, ")
             .sql(column)
             .bind(") >= (", id)
