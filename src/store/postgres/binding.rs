@@ -1,16 +1,19 @@
 //! Values in PostgreSQL's binary format.
+//!
+//! sqlx's encoder for composite types looks up a type for every field, which cost a quarter of
+//! the client's time. So arrays of records are written here.
 
 use sqlx::encode::IsNull;
 use sqlx::error::BoxDynError;
-use sqlx::postgres::types::{Oid, PgRecordEncoder};
+use sqlx::postgres::types::Oid;
 use sqlx::postgres::{PgArgumentBuffer, PgArguments, PgRow, PgTypeInfo};
 use sqlx::{Arguments, Encode, Postgres, Result, Row, Type};
 use uuid::Uuid;
 
 use crate::store::backend::{Columns, Value};
 
-const JSON: Oid = Oid(114);
-const TIMESTAMPTZ: Oid = Oid(1184);
+/// Inside an array or a record, the server checks only the numbers of built-in types.
+const OUR_TYPE: u32 = 0;
 
 /// PostgreSQL counts microseconds from the year 2000.
 const EPOCH: i64 = 946_684_800_000_000;
@@ -26,72 +29,79 @@ pub(super) fn arguments(values: &[Value<'_>]) -> Result<PgArguments, BoxDynError
 
 impl Encode<'_, Postgres> for Value<'_> {
     fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        fn encode<'q>(
-            value: impl Encode<'q, Postgres>,
-            buffer: &mut PgArgumentBuffer,
-        ) -> Result<IsNull, BoxDynError> {
-            value.encode(buffer)
-        }
-
-        match self {
-            Self::Bool(value) => encode(*value, buffer),
-            Self::Int(value) => encode(*value, buffer),
-            Self::Text(value) => encode(value.as_deref(), buffer),
-            Self::Json(value) => encode(&**value, buffer),
-            Self::Uuid(value) => encode(*value, buffer),
-            Self::Time(time) | Self::Now(time) => {
-                encode(time.map(|time| (time.as_microsecond() - EPOCH).max(EARLIEST)), buffer)
-            }
-            Self::Records(_, records) if records.is_empty() => Ok(IsNull::Yes),
-            Self::Records(name, records) => {
-                let records: Vec<_> =
-                    records.iter().map(|fields| Composite(name, fields)).collect();
-                encode(records, buffer)
-            }
-        }
+        write(self, buffer)
     }
 
     fn produces(&self) -> Option<PgTypeInfo> {
         Some(match self {
-            Self::Bool(_) => <bool as Type<Postgres>>::type_info(),
-            Self::Int(_) => <i64 as Type<Postgres>>::type_info(),
-            Self::Text(_) => <str as Type<Postgres>>::type_info(),
-            Self::Json(_) => PgTypeInfo::with_oid(JSON),
-            Self::Uuid(_) => <Uuid as Type<Postgres>>::type_info(),
-            Self::Time(_) | Self::Now(_) => PgTypeInfo::with_oid(TIMESTAMPTZ),
             Self::Records(name, _) => PgTypeInfo::array_of(name),
+            built_in => PgTypeInfo::with_oid(Oid(type_number(built_in))),
         })
     }
 }
 
-/// The fields of the named composite type.
-struct Composite<'a>(&'static str, &'a [Value<'a>]);
-
-impl Encode<'_, Postgres> for Composite<'_> {
-    fn encode_by_ref(&self, buffer: &mut PgArgumentBuffer) -> Result<IsNull, BoxDynError> {
-        let mut record = PgRecordEncoder::new(buffer);
-        self.1.iter().try_for_each(|field| record.encode(field).map(drop))?;
-        record.finish();
-        Ok(IsNull::No)
-    }
-
-    fn produces(&self) -> Option<PgTypeInfo> {
-        Some(PgTypeInfo::with_name(self.0))
-    }
-}
-
 // sqlx asks for a type, but each value says which it `produces`.
-
 impl Type<Postgres> for Value<'_> {
     fn type_info() -> PgTypeInfo {
         PgTypeInfo::with_name("unknown")
     }
 }
 
-impl Type<Postgres> for Composite<'_> {
-    fn type_info() -> PgTypeInfo {
-        PgTypeInfo::with_name("record")
+fn type_number(value: &Value<'_>) -> u32 {
+    match value {
+        Value::Bool(_) => 16,
+        Value::Int(_) => 20,
+        Value::Text(_) => 25,
+        Value::Json(_) => 114,
+        Value::Time(_) | Value::Now(_) => 1184,
+        Value::Uuid(_) => 2950,
+        Value::Records(..) => OUR_TYPE,
     }
+}
+
+fn write(value: &Value<'_>, out: &mut Vec<u8>) -> Result<IsNull, BoxDynError> {
+    match value {
+        Value::Bool(Some(value)) => out.push(u8::from(*value)),
+        Value::Int(Some(value)) => out.extend(value.to_be_bytes()),
+        Value::Text(Some(text)) | Value::Json(text) => out.extend_from_slice(text.as_bytes()),
+        Value::Uuid(Some(value)) => out.extend(value.into_bytes()),
+        Value::Time(Some(time)) | Value::Now(Some(time)) => {
+            out.extend((time.as_microsecond() - EPOCH).max(EARLIEST).to_be_bytes());
+        }
+        Value::Records(_, records) if !records.is_empty() => {
+            // One dimension, no nulls, the type of the elements, the length and the first index.
+            let header = [1, 0, OUR_TYPE, records.len().try_into()?, 1];
+            out.extend(header.map(u32::to_be_bytes).as_flattened());
+            for fields in records {
+                with_length(out, |out| write_record(fields, out))?;
+            }
+        }
+        _ => return Ok(IsNull::Yes),
+    }
+    Ok(IsNull::No)
+}
+
+fn write_record(fields: &[Value<'_>], out: &mut Vec<u8>) -> Result<IsNull, BoxDynError> {
+    out.extend(u32::try_from(fields.len())?.to_be_bytes());
+    for field in fields {
+        out.extend(type_number(field).to_be_bytes());
+        with_length(out, |out| write(field, out))?;
+    }
+    Ok(IsNull::No)
+}
+
+/// Writes a value after its length, which is -1 for null.
+fn with_length(
+    out: &mut Vec<u8>,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<IsNull, BoxDynError>,
+) -> Result<(), BoxDynError> {
+    out.extend((-1_i32).to_be_bytes());
+    let start = out.len();
+    if !write(out)?.is_null() {
+        let length = i32::try_from(out.len() - start)?;
+        out[start - 4..start].copy_from_slice(&length.to_be_bytes());
+    }
+    Ok(())
 }
 
 // The statements fix each column's type. JSON is sent as its text, and a time as its number.
