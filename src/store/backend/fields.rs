@@ -25,11 +25,11 @@ macro_rules! record {
 }
 
 pub(crate) fn lookups<'a>(all: impl Iterator<Item = &'a Lookup>) -> Value<'a> {
-    let record = |it: &'a Lookup| {
+    let record = |(n, it): (usize, &'a Lookup)| {
         let (key, value, scope) = (it.key.as_deref(), it.value.as_deref(), it.scope.as_deref());
-        record![it.workflow, it.id, key, it.sequence, it.field, value, scope]
+        record![n, it.workflow, it.id, key, it.sequence, it.field, value, scope]
     };
-    Value::Records("statewise_lookup", all.map(record).collect())
+    Value::Records("statewise_lookup", all.enumerate().map(record).collect())
 }
 
 /// The changes, the time, and whether any creates, refers, settles or withdraws.

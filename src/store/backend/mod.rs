@@ -88,7 +88,7 @@ pub(crate) enum Value<'a> {
     Time(Option<Timestamp>),
     /// The time of a manual clock, or `None` for the database's own.
     Now(Option<Timestamp>),
-    /// An array of the named composite type, or JSON arrays in a JSON array. Null if empty.
+    /// An array of the named composite type, or what SQLite has instead. Null if empty.
     Records(&'static str, Vec<Vec<Value<'a>>>),
 }
 

@@ -1,6 +1,6 @@
 -- A lookup without a field matches any but that of creation keys, whose name is empty.
-SELECT l.ordinality - 1, r.id
-FROM unnest($1) WITH ORDINALITY l
+SELECT l.n, r.id
+FROM unnest($1) l
 CROSS JOIN LATERAL (
     SELECT r.id FROM statewise_references r
     WHERE r.value = l.value AND r.workflow = l.workflow AND r.field = l.field AND r.scope = l.scope

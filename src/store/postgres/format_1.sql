@@ -127,7 +127,7 @@ CREATE TABLE statewise_declarations (
 -- The arguments of the functions below. backend/fields.rs fills them, in this order.
 
 CREATE TYPE statewise_lookup AS (
-    workflow text, id uuid, key text, sequence bigint, field text, value text, scope text
+    n bigint, workflow text, id uuid, key text, sequence bigint, field text, value text, scope text
 );
 
 CREATE TYPE statewise_entry AS (
@@ -182,7 +182,7 @@ DECLARE
     clock timestamptz := coalesce(manual_now, clock_timestamp());
 BEGIN
     RETURN QUERY
-    SELECT l.ordinality - 1, i.id, i.version, i.revision, i.state, i.state_data, i.data,
+    SELECT l.n, i.id, i.version, i.revision, i.state, i.state_data, i.data,
         i.token, i.sequence, i.entered_by, i.scope, i.created_at,
         i.updated_at, i.entered_at, i.deadline_at, i.fired_at,
         i.held_by, i.held_at, i.hold_cause, i.deferred, i.deferred_due, i.wake_queue,
@@ -194,7 +194,7 @@ BEGIN
             ORDER BY h.sequence DESC LIMIT 1
         ) END,
         clock
-    FROM unnest(lookups) WITH ORDINALITY l
+    FROM unnest(lookups) l
     CROSS JOIN LATERAL (
         SELECT * FROM statewise_instances i WHERE i.id = l.id AND i.workflow = l.workflow LIMIT 1
     ) i;

@@ -1,12 +1,8 @@
--- A lookup is (workflow, id, key, sequence, field, value, scope).
--- One without a field matches any but that of creation keys, whose name is empty.
-SELECT l.key, r.id
-FROM (SELECT key, jsonb(value) AS value FROM json_each($1) LIMIT -1 OFFSET 0) l CROSS JOIN statewise_references r
-WHERE r.workflow = l.value ->> 0 AND r.value = l.value ->> 5
-    AND r.field = l.value ->> 4 AND r.scope = l.value ->> 6
+-- A lookup without a field matches any but that of creation keys, whose name is empty.
+WITH l (n, workflow, id, key, sequence, field, value, scope) AS ({records})
+SELECT l.n, r.id FROM l CROSS JOIN statewise_references r
+WHERE r.value = l.value AND r.workflow = l.workflow AND r.field = l.field AND r.scope = l.scope
 UNION ALL
-SELECT l.key, r.id
-FROM (SELECT key, jsonb(value) AS value FROM json_each($1) LIMIT -1 OFFSET 0) l CROSS JOIN statewise_references r
-WHERE (l.value ->> 4 IS NULL OR l.value ->> 6 IS NULL)
-    AND r.workflow = l.value ->> 0 AND r.value = l.value ->> 5
-    AND coalesce(r.field = l.value ->> 4, r.field <> '') AND coalesce(r.scope = l.value ->> 6, true)
+SELECT l.n, r.id FROM l CROSS JOIN statewise_references r
+WHERE (l.field IS NULL OR l.scope IS NULL) AND r.value = l.value AND r.workflow = l.workflow
+    AND coalesce(r.field = l.field, r.field <> '') AND coalesce(r.scope = l.scope, true)

@@ -70,7 +70,8 @@ CREATE TABLE statewise_history (
     PRIMARY KEY (id, workflow, sequence)
 ) STRICT;
 
-CREATE INDEX statewise_history_key ON statewise_history (id, key) WHERE key IS NOT NULL;
+CREATE INDEX statewise_history_key
+    ON statewise_history (id, key, sequence) WHERE key IS NOT NULL;
 
 CREATE TABLE statewise_references (
     id        BLOB NOT NULL,
@@ -121,15 +122,15 @@ CREATE TABLE statewise_declarations (
     transitions  TEXT NOT NULL
 ) STRICT;
 
--- A change is one insert into this view, so it is one statement. The last four columns are JSON
--- arrays of arrays. backend/fields.rs fills all of them, in the order used here.
+-- A change is one insert into this view, so it is one statement. Its entries, messages, refs
+-- and settlements are JSON arrays of arrays. backend/fields.rs fills them in the order used here.
 CREATE VIEW statewise_changes (
-    now, n, token, workflow, id, revision, creates,
+    n, token, workflow, id, revision, creates,
     from_token, from_version, from_state, lease,
     from_sequence, held_by, held_at, hold_cause, deferred, deferred_due,
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
-    entries, messages, refs, settlements
+    entries, messages, refs, settlements, now
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
@@ -160,38 +161,14 @@ BEGIN
             AND t.workflow = NEW.workflow AND t.id <> NEW.id
     ));
 
-    -- A new instance starts blank, and is then changed like any other.
-    INSERT INTO statewise_instances (
-        id, workflow, state, version, token, sequence, entered_by, messages, queued, revision,
-        created_at, entered_at, updated_at, wake_queue, deferred_due, state_data, data
-    )
-    SELECT NEW.id, NEW.workflow, '', NEW.version, 0, 0, 0, 0, 0, 0,
-        coalesce(NEW.created_at, NEW.now), 0, coalesce(NEW.entered_at, NEW.now), '', false, '', ''
-    WHERE NEW.creates;
-
-    -- A settlement is (position, lease, unless_withdrawn, removes, dequeues, retry_after, passed, error).
-    DELETE FROM statewise_outbox
-    WHERE NEW.settlements ->> '$[0][3]'
-        AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.settlements ->> '$[0][0]';
-
-    UPDATE statewise_outbox SET
-        lease = NEW.token, leased_until = NULL, passed_by = NULL,
-        queued = queued AND NOT NEW.dequeues, passed = NEW.settlements ->> '$[0][6]',
-        due_at = NEW.now + (NEW.settlements ->> '$[0][5]'),
-        dead_at = CASE WHEN NEW.settlements ->> '$[0][5]' IS NULL THEN NEW.now END,
-        error = coalesce(NEW.settlements ->> '$[0][7]', error),
-        attempts = CASE WHEN NEW.settlements ->> '$[0][7]' IS NULL THEN 0 ELSE attempts END,
-        failing_since = CASE WHEN NEW.settlements ->> '$[0][7]' IS NOT NULL
-            THEN coalesce(failing_since, NEW.now) END
-    WHERE NOT NEW.settlements ->> '$[0][3]'
-        AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.settlements ->> '$[0][0]';
-
-    UPDATE statewise_outbox SET due_at = NEW.now
-    WHERE NEW.dequeues AND id = NEW.id AND workflow = NEW.workflow AND position = (
-        SELECT position FROM statewise_outbox
-        WHERE id = NEW.id AND workflow = NEW.workflow AND position > NEW.settlements ->> '$[0][0]'
-            AND queued
-        ORDER BY position LIMIT 1
+    INSERT INTO statewise_creations VALUES (
+        NEW.creates, NEW.id, NEW.workflow, NEW.version,
+        coalesce(NEW.created_at, NEW.now), coalesce(NEW.entered_at, NEW.now)
+    );
+    INSERT INTO statewise_settlements VALUES (
+        NEW.id, NEW.workflow, NEW.token, NEW.now, NEW.settlements ->> '$[0][0]',
+        NEW.settlements ->> '$[0][3]', NEW.dequeues, NEW.settlements ->> '$[0][5]',
+        NEW.settlements ->> '$[0][6]', NEW.settlements ->> '$[0][7]'
     );
 
     -- The worker records the withdrawal, once any attempt that is running has ended.
@@ -201,33 +178,10 @@ BEGIN
     WHERE NEW.withdraws AND id = NEW.id AND workflow = NEW.workflow
         AND withdrawable AND queued AND NOT withdrawn AND lease <> NEW.token;
 
-    INSERT INTO statewise_history (
-        id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
-        event, message, payload, key, actor, reason, metadata, detail, deferred_at
-    )
-    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
-        i.sequence + (e.value ->> 0), e.value ->> 1, coalesce(e.value ->> 2, i.version),
-        e.value ->> 3, coalesce(e.value ->> 4, i.state), e.value ->> 5, e.value ->> 6, e.value ->> 7,
-        e.value ->> 8, e.value ->> 9, e.value ->> 10, e.value ->> 11, e.value ->> 12, e.value ->> 13
-    FROM statewise_instances i CROSS JOIN (SELECT key, jsonb(value) AS value FROM json_each(NEW.entries) LIMIT -1 OFFSET 0) e
-    WHERE NEW.entries IS NOT NULL AND i.id = NEW.id AND i.workflow = NEW.workflow;
-
-    INSERT INTO statewise_outbox (
-        id, workflow, revision, attempts, lease, created_at, passed,
-        position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
-    )
-    SELECT NEW.id, NEW.workflow, NEW.revision, 0, NEW.token, NEW.now, false,
-        i.messages + (m.value ->> 0), unhex(m.value ->> 1), m.value ->> 2, m.value ->> 3,
-        m.value ->> 4, m.value ->> 5 IS NOT NULL,
-        CASE WHEN coalesce(i.queued - NEW.dequeues + (m.value ->> 5), 1) = 1 THEN NEW.now END,
-        m.value ->> 6, m.value ->> 7, m.value ->> 8
-    FROM statewise_instances i CROSS JOIN (SELECT key, jsonb(value) AS value FROM json_each(NEW.messages) LIMIT -1 OFFSET 0) m
-    WHERE NEW.messages IS NOT NULL AND i.id = NEW.id AND i.workflow = NEW.workflow;
-
-    INSERT INTO statewise_references (id, workflow, field, value, scope)
-    SELECT NEW.id, NEW.workflow, r.value ->> 0, r.value ->> 1, r.value ->> 2
-    FROM json_each(NEW.refs) r WHERE NEW.refs IS NOT NULL
-    ON CONFLICT DO NOTHING;
+    INSERT INTO statewise_additions VALUES (
+        NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues,
+        jsonb(NEW.entries), jsonb(NEW.messages), NEW.refs
+    );
 
     UPDATE statewise_instances SET
         sequence = sequence + coalesce(json_array_length(NEW.entries), 0),
@@ -265,6 +219,98 @@ BEGIN
         leased_until = CASE WHEN NEW.lease IS NULL AND passed_by IS NULL THEN leased_until END,
         passed_by = NULL
     WHERE id = NEW.id AND workflow = NEW.workflow;
+END;
+
+-- The parts of a change have triggers of their own. One whose WHEN fails costs nothing, and in the
+-- trigger above, which has read the tables, each insert would go through a temporary one.
+
+CREATE VIEW statewise_creations (creates, id, workflow, version, created_at, updated_at)
+AS SELECT NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+-- A new instance starts blank, and is then changed like any other.
+CREATE TRIGGER statewise_create INSTEAD OF INSERT ON statewise_creations WHEN NEW.creates
+BEGIN
+    INSERT INTO statewise_instances (
+        id, workflow, state, version, token, sequence, entered_by, messages, queued, revision,
+        created_at, entered_at, updated_at, wake_queue, deferred_due, state_data, data
+    )
+    VALUES (
+        NEW.id, NEW.workflow, '', NEW.version, 0, 0, 0, 0, 0, 0,
+        NEW.created_at, 0, NEW.updated_at, '', false, '', ''
+    );
+END;
+
+CREATE VIEW statewise_settlements (
+    id, workflow, token, now, position, removes, dequeues, retry_after, passed, error
+) AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+CREATE TRIGGER statewise_settle INSTEAD OF INSERT ON statewise_settlements
+WHEN NEW.position IS NOT NULL
+BEGIN
+    DELETE FROM statewise_outbox
+    WHERE NEW.removes AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.position;
+
+    UPDATE statewise_outbox SET
+        lease = NEW.token, leased_until = NULL, passed_by = NULL,
+        queued = queued AND NOT NEW.dequeues, passed = NEW.passed,
+        due_at = NEW.now + NEW.retry_after,
+        dead_at = CASE WHEN NEW.retry_after IS NULL THEN NEW.now END,
+        error = coalesce(NEW.error, error),
+        attempts = CASE WHEN NEW.error IS NULL THEN 0 ELSE attempts END,
+        failing_since = CASE WHEN NEW.error IS NOT NULL THEN coalesce(failing_since, NEW.now) END
+    WHERE NOT NEW.removes AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.position;
+
+    UPDATE statewise_outbox SET due_at = NEW.now
+    WHERE NEW.dequeues AND rowid = (
+        SELECT rowid FROM statewise_outbox
+        WHERE id = NEW.id AND workflow = NEW.workflow AND position > NEW.position AND queued
+        ORDER BY position LIMIT 1
+    );
+END;
+
+CREATE VIEW statewise_additions (id, workflow, revision, token, now, dequeues, entries, messages, refs)
+AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+-- The OFFSET keeps each subquery apart, so that an element is extracted once and not once a column.
+
+CREATE TRIGGER statewise_add_entries INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.entries IS NOT NULL
+BEGIN
+    INSERT INTO statewise_history (
+        id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
+        event, message, payload, key, actor, reason, metadata, detail, deferred_at
+    )
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
+        i.sequence + (e ->> '$[0]'), e ->> '$[1]', coalesce(e ->> '$[2]', i.version), e ->> '$[3]',
+        coalesce(e ->> '$[4]', i.state), e ->> '$[5]', e ->> '$[6]', e ->> '$[7]', e ->> '$[8]',
+        e ->> '$[9]', e ->> '$[10]', e ->> '$[11]', e ->> '$[12]', e ->> '$[13]'
+    FROM (SELECT jsonb_extract(NEW.entries, fullkey) AS e FROM json_each(NEW.entries) LIMIT -1 OFFSET 0)
+    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+END;
+
+CREATE TRIGGER statewise_add_messages INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.messages IS NOT NULL
+BEGIN
+    INSERT INTO statewise_outbox (
+        id, workflow, revision, attempts, lease, created_at, passed,
+        position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
+    )
+    SELECT NEW.id, NEW.workflow, NEW.revision, 0, NEW.token, NEW.now, false,
+        i.messages + (m ->> '$[0]'), unhex(m ->> '$[1]'), m ->> '$[2]', m ->> '$[3]', m ->> '$[4]',
+        m ->> '$[5]' IS NOT NULL,
+        CASE WHEN coalesce(i.queued - NEW.dequeues + (m ->> '$[5]'), 1) = 1 THEN NEW.now END,
+        m ->> '$[6]', m ->> '$[7]', m ->> '$[8]'
+    FROM (SELECT jsonb_extract(NEW.messages, fullkey) AS m FROM json_each(NEW.messages) LIMIT -1 OFFSET 0)
+    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+END;
+
+CREATE TRIGGER statewise_add_references INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.refs IS NOT NULL
+BEGIN
+    INSERT INTO statewise_references (id, workflow, field, value, scope)
+    SELECT NEW.id, NEW.workflow, r.value ->> 0, r.value ->> 1, r.value ->> 2
+    FROM json_each(NEW.refs) r WHERE true
+    ON CONFLICT DO NOTHING;
 END;
 
 -- A purge is one insert into this view. An instance with an obstacle is only listed by RETURNING.

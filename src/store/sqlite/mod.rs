@@ -83,9 +83,9 @@ impl Link for SqliteConnection {
         sql: &Sql,
         values: &[Value<'_>],
     ) -> BoxFuture<'a, Result<Vec<Record>, Failure>> {
-        let (sql, arguments) = (sql.text(Dialect::Sqlite), binding::arguments(values));
+        let bound = binding::bind(sql.text(Dialect::Sqlite), values);
         Box::pin(async move {
-            let arguments = arguments.map_err(|error| failure(sqlx::Error::Encode(error)))?;
+            let (sql, arguments) = bound.map_err(|error| failure(sqlx::Error::Encode(error)))?;
             let rows = sqlx::query_with(sql, arguments).fetch_all(self).await;
             Ok(rows.map_err(failure)?.into_iter().map(Record::new).collect())
         })
