@@ -70,7 +70,8 @@ CREATE TABLE statewise_history (
     PRIMARY KEY (id, workflow, sequence)
 ) STRICT;
 
-CREATE INDEX statewise_history_key ON statewise_history (id, key) WHERE key IS NOT NULL;
+CREATE INDEX statewise_history_key
+    ON statewise_history (id, key, sequence) WHERE key IS NOT NULL;
 
 CREATE TABLE statewise_references (
     id        BLOB NOT NULL,
@@ -121,15 +122,15 @@ CREATE TABLE statewise_declarations (
     transitions  TEXT NOT NULL
 ) STRICT;
 
--- A change is one insert into this view, so it is one statement. The last four columns are JSON
--- arrays of arrays. backend/fields.rs fills all of them, in the order used here.
+-- A change is one insert into this view, so it is one statement. Its entries, messages, refs
+-- and settlements are JSON arrays of arrays. backend/fields.rs fills them in the order used here.
 CREATE VIEW statewise_changes (
-    now, n, token, workflow, id, revision, creates,
+    n, token, workflow, id, revision, creates,
     from_token, from_version, from_state, lease,
     from_sequence, held_by, held_at, hold_cause, deferred, deferred_due,
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
-    entries, messages, refs, settlements
+    entries, messages, refs, settlements, now
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
@@ -160,38 +161,14 @@ BEGIN
             AND t.workflow = NEW.workflow AND t.id <> NEW.id
     ));
 
-    -- A new instance starts blank, and is then changed like any other.
-    INSERT INTO statewise_instances (
-        id, workflow, state, version, token, sequence, entered_by, messages, queued, revision,
-        created_at, entered_at, updated_at, wake_queue, deferred_due, state_data, data
-    )
-    SELECT NEW.id, NEW.workflow, '', NEW.version, 0, 0, 0, 0, 0, 0,
-        coalesce(NEW.created_at, NEW.now), 0, coalesce(NEW.entered_at, NEW.now), '', false, '', ''
-    WHERE NEW.creates;
-
-    -- A settlement is (position, lease, unless_withdrawn, removes, dequeues, retry_after, passed, error).
-    DELETE FROM statewise_outbox
-    WHERE NEW.settlements ->> '$[0][3]'
-        AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.settlements ->> '$[0][0]';
-
-    UPDATE statewise_outbox SET
-        lease = NEW.token, leased_until = NULL, passed_by = NULL,
-        queued = queued AND NOT NEW.dequeues, passed = NEW.settlements ->> '$[0][6]',
-        due_at = NEW.now + (NEW.settlements ->> '$[0][5]'),
-        dead_at = CASE WHEN NEW.settlements ->> '$[0][5]' IS NULL THEN NEW.now END,
-        error = coalesce(NEW.settlements ->> '$[0][7]', error),
-        attempts = CASE WHEN NEW.settlements ->> '$[0][7]' IS NULL THEN 0 ELSE attempts END,
-        failing_since = CASE WHEN NEW.settlements ->> '$[0][7]' IS NOT NULL
-            THEN coalesce(failing_since, NEW.now) END
-    WHERE NOT NEW.settlements ->> '$[0][3]'
-        AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.settlements ->> '$[0][0]';
-
-    UPDATE statewise_outbox SET due_at = NEW.now
-    WHERE NEW.dequeues AND id = NEW.id AND workflow = NEW.workflow AND position = (
-        SELECT position FROM statewise_outbox
-        WHERE id = NEW.id AND workflow = NEW.workflow AND position > NEW.settlements ->> '$[0][0]'
-            AND queued
-        ORDER BY position LIMIT 1
+    INSERT INTO statewise_creations VALUES (
+        NEW.creates, NEW.id, NEW.workflow, NEW.version,
+        coalesce(NEW.created_at, NEW.now), coalesce(NEW.entered_at, NEW.now)
+    );
+    INSERT INTO statewise_settlements VALUES (
+        NEW.id, NEW.workflow, NEW.token, NEW.now, NEW.settlements ->> '$[0][0]',
+        NEW.settlements ->> '$[0][3]', NEW.dequeues, NEW.settlements ->> '$[0][5]',
+        NEW.settlements ->> '$[0][6]', NEW.settlements ->> '$[0][7]'
     );
 
     -- The worker records the withdrawal, once any attempt that is running has ended.
@@ -201,33 +178,10 @@ BEGIN
     WHERE NEW.withdraws AND id = NEW.id AND workflow = NEW.workflow
         AND withdrawable AND queued AND NOT withdrawn AND lease <> NEW.token;
 
-    INSERT INTO statewise_history (
-        id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
-        event, message, payload, key, actor, reason, metadata, detail, deferred_at
-    )
-    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
-        i.sequence + (e.value ->> 0), e.value ->> 1, coalesce(e.value ->> 2, i.version),
-        e.value ->> 3, coalesce(e.value ->> 4, i.state), e.value ->> 5, e.value ->> 6, e.value ->> 7,
-        e.value ->> 8, e.value ->> 9, e.value ->> 10, e.value ->> 11, e.value ->> 12, e.value ->> 13
-    FROM statewise_instances i CROSS JOIN (SELECT key, jsonb(value) AS value FROM json_each(NEW.entries) LIMIT -1 OFFSET 0) e
-    WHERE NEW.entries IS NOT NULL AND i.id = NEW.id AND i.workflow = NEW.workflow;
-
-    INSERT INTO statewise_outbox (
-        id, workflow, revision, attempts, lease, created_at, passed,
-        position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
-    )
-    SELECT NEW.id, NEW.workflow, NEW.revision, 0, NEW.token, NEW.now, false,
-        i.messages + (m.value ->> 0), unhex(m.value ->> 1), m.value ->> 2, m.value ->> 3,
-        m.value ->> 4, m.value ->> 5 IS NOT NULL,
-        CASE WHEN coalesce(i.queued - NEW.dequeues + (m.value ->> 5), 1) = 1 THEN NEW.now END,
-        m.value ->> 6, m.value ->> 7, m.value ->> 8
-    FROM statewise_instances i CROSS JOIN (SELECT key, jsonb(value) AS value FROM json_each(NEW.messages) LIMIT -1 OFFSET 0) m
-    WHERE NEW.messages IS NOT NULL AND i.id = NEW.id AND i.workflow = NEW.workflow;
-
-    INSERT INTO statewise_references (id, workflow, field, value, scope)
-    SELECT NEW.id, NEW.workflow, r.value ->> 0, r.value ->> 1, r.value ->> 2
-    FROM json_each(NEW.refs) r WHERE NEW.refs IS NOT NULL
-    ON CONFLICT DO NOTHING;
+    INSERT INTO statewise_additions VALUES (
+        NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues,
+        jsonb(NEW.entries), jsonb(NEW.messages), NEW.refs
+    );
 
     UPDATE statewise_instances SET
         sequence = sequence + coalesce(json_array_length(NEW.entries), 0),
@@ -267,6 +221,98 @@ BEGIN
     WHERE id = NEW.id AND workflow = NEW.workflow;
 END;
 
+-- The parts of a change have triggers of their own. One whose WHEN fails costs nothing, and in the
+-- trigger above, which has read the tables, each insert would go through a temporary one.
+
+CREATE VIEW statewise_creations (creates, id, workflow, version, created_at, updated_at)
+AS SELECT NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+-- A new instance starts blank, and is then changed like any other.
+CREATE TRIGGER statewise_create INSTEAD OF INSERT ON statewise_creations WHEN NEW.creates
+BEGIN
+    INSERT INTO statewise_instances (
+        id, workflow, state, version, token, sequence, entered_by, messages, queued, revision,
+        created_at, entered_at, updated_at, wake_queue, deferred_due, state_data, data
+    )
+    VALUES (
+        NEW.id, NEW.workflow, '', NEW.version, 0, 0, 0, 0, 0, 0,
+        NEW.created_at, 0, NEW.updated_at, '', false, '', ''
+    );
+END;
+
+CREATE VIEW statewise_settlements (
+    id, workflow, token, now, position, removes, dequeues, retry_after, passed, error
+) AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+CREATE TRIGGER statewise_settle INSTEAD OF INSERT ON statewise_settlements
+WHEN NEW.position IS NOT NULL
+BEGIN
+    DELETE FROM statewise_outbox
+    WHERE NEW.removes AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.position;
+
+    UPDATE statewise_outbox SET
+        lease = NEW.token, leased_until = NULL, passed_by = NULL,
+        queued = queued AND NOT NEW.dequeues, passed = NEW.passed,
+        due_at = NEW.now + NEW.retry_after,
+        dead_at = CASE WHEN NEW.retry_after IS NULL THEN NEW.now END,
+        error = coalesce(NEW.error, error),
+        attempts = CASE WHEN NEW.error IS NULL THEN 0 ELSE attempts END,
+        failing_since = CASE WHEN NEW.error IS NOT NULL THEN coalesce(failing_since, NEW.now) END
+    WHERE NOT NEW.removes AND id = NEW.id AND workflow = NEW.workflow AND position = NEW.position;
+
+    UPDATE statewise_outbox SET due_at = NEW.now
+    WHERE NEW.dequeues AND rowid = (
+        SELECT rowid FROM statewise_outbox
+        WHERE id = NEW.id AND workflow = NEW.workflow AND position > NEW.position AND queued
+        ORDER BY position LIMIT 1
+    );
+END;
+
+CREATE VIEW statewise_additions (id, workflow, revision, token, now, dequeues, entries, messages, refs)
+AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+-- The OFFSET keeps each subquery apart, so that an element is extracted once and not once a column.
+
+CREATE TRIGGER statewise_add_entries INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.entries IS NOT NULL
+BEGIN
+    INSERT INTO statewise_history (
+        id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
+        event, message, payload, key, actor, reason, metadata, detail, deferred_at
+    )
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
+        i.sequence + (e ->> '$[0]'), e ->> '$[1]', coalesce(e ->> '$[2]', i.version), e ->> '$[3]',
+        coalesce(e ->> '$[4]', i.state), e ->> '$[5]', e ->> '$[6]', e ->> '$[7]', e ->> '$[8]',
+        e ->> '$[9]', e ->> '$[10]', e ->> '$[11]', e ->> '$[12]', e ->> '$[13]'
+    FROM (SELECT jsonb_extract(NEW.entries, fullkey) AS e FROM json_each(NEW.entries) LIMIT -1 OFFSET 0)
+    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+END;
+
+CREATE TRIGGER statewise_add_messages INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.messages IS NOT NULL
+BEGIN
+    INSERT INTO statewise_outbox (
+        id, workflow, revision, attempts, lease, created_at, passed,
+        position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
+    )
+    SELECT NEW.id, NEW.workflow, NEW.revision, 0, NEW.token, NEW.now, false,
+        i.messages + (m ->> '$[0]'), unhex(m ->> '$[1]'), m ->> '$[2]', m ->> '$[3]', m ->> '$[4]',
+        m ->> '$[5]' IS NOT NULL,
+        CASE WHEN coalesce(i.queued - NEW.dequeues + (m ->> '$[5]'), 1) = 1 THEN NEW.now END,
+        m ->> '$[6]', m ->> '$[7]', m ->> '$[8]'
+    FROM (SELECT jsonb_extract(NEW.messages, fullkey) AS m FROM json_each(NEW.messages) LIMIT -1 OFFSET 0)
+    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+END;
+
+CREATE TRIGGER statewise_add_references INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.refs IS NOT NULL
+BEGIN
+    INSERT INTO statewise_references (id, workflow, field, value, scope)
+    SELECT NEW.id, NEW.workflow, r.value ->> 0, r.value ->> 1, r.value ->> 2
+    FROM json_each(NEW.refs) r WHERE true
+    ON CONFLICT DO NOTHING;
+END;
+
 -- A purge is one insert into this view. An instance with an obstacle is only listed by RETURNING.
 CREATE VIEW statewise_purges (id, workflow, obstacle) AS SELECT NULL, NULL, NULL WHERE false;
 
@@ -285,81 +331,81 @@ INSERT INTO statewise_declarations (workflow, revision, fingerprint, transitions
 ('shipment', 2, 981251821505530253, '[[null,null,"Packed"],["Packed","Book","Booking"],["Packed","Wait","Waiting"],["Booking","Wait","Waiting"],["Packed","Collect","Moving"],["Waiting","Collect","Moving"],["Moving","Deliver","Delivered"],["Packed","Lose","Lost"],["Booking","Lose","Lost"],["Waiting","Lose","Lost"]]');
 
 INSERT INTO statewise_history (id, workflow, sequence, version, revision, token, at, kind, from_state, to_state, event, message, key, actor, reason, detail, deferred_at, metadata, payload) VALUES
-(X'00000000000000000000000000000001', 'shipment', 1, 0, 2, -5138558152456303873, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, 'request-1', NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
-(X'00000000000000000000000000000001', 'shipment', 2, 1, 2, -5138558152456303872, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, 'evt-1', 'carrier', 'scanned', NULL, NULL, '[1,2]', '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000001', 'shipment', 3, 1, 2, -5138558152456303870, 1735689600000001, 'duplicate', NULL, 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000001', 'shipment', 4, 1, 2, -5138558152456303869, 1735689600000001, 'rejected', NULL, 'Moving', 'Lose', NULL, NULL, NULL, NULL, 'Lose is not allowed in Moving', NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000001', 'shipment', 5, 2, 2, -5138558152456303868, 1735689600000001, 'applied', 'Moving', 'Delivered', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'00000000000000000000000000000001', 'shipment', 6, 2, 2, -5138558152456303867, 1735689600000001, 'ignored', NULL, 'Delivered', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000002', 'shipment', 1, 0, 2, -5138558152456303866, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
-(X'00000000000000000000000000000002', 'shipment', 2, 1, 2, -5138558152456303866, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000002', 'shipment', 3, 1, 2, -5138558152456303860, 1735776000000001, 'attempt_failed', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'busy', NULL, NULL, NULL),
-(X'00000000000000000000000000000003', 'shipment', 1, 0, 2, -5138558152456303865, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000003', 'shipment', 2, 1, 2, -5138558152456303865, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000003', 'shipment', 3, 1, 2, -5138558152456303851, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Invoice', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
-(X'00000000000000000000000000000004', 'shipment', 1, 0, 2, -5138558152456303864, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000004', 'shipment', 2, 1, 2, -5138558152456303864, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000004', 'shipment', 3, 1, 2, -5138558152456303854, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
-(X'00000000000000000000000000000004', 'shipment', 4, 2, 2, -5138558152456303854, 1735776000000001, 'applied', 'Booking', 'Lost', 'Lose', NULL, NULL, 'worker', NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000005', 'shipment', 1, 0, 2, -5138558152456303863, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
-(X'00000000000000000000000000000005', 'shipment', 2, 1, 2, -5138558152456303863, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-overdue"}'),
-(X'00000000000000000000000000000006', 'shipment', 1, 0, 2, -5138558152456303849, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"leased","grams":18446744073709551615}'),
-(X'00000000000000000000000000000006', 'shipment', 2, 1, 2, -5138558152456303849, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'00000000000000000000000000000007', 'shipment', 1, 0, 2, -5138558152456303846, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
-(X'00000000000000000000000000000007', 'shipment', 2, 1, 2, -5138558152456303846, 1735776000000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000008', 'shipment', 1, 0, 2, -5138558152456303845, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
-(X'00000000000000000000000000000008', 'shipment', 2, 1, 2, -5138558152456303845, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'00000000000000000000000000000008', 'shipment', 3, 2, 2, -5138558152456303844, 1735776000000001, 'applied', 'Waiting', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000009', 'shipment', 1, 0, 2, -5138558152456303843, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
-(X'00000000000000000000000000000009', 'shipment', 2, 1, 2, -5138558152456303843, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'0000000000000000000000000000000A', 'shipment', 1, 0, 2, -5138558152456303842, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000A', 'shipment', 2, 0, 2, -5138558152456303840, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000B', 'shipment', 1, 0, 2, -5138558152456303839, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000B', 'shipment', 2, 0, 2, -5138558152456303838, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000B', 'shipment', 3, 1, 2, -5138558152456303837, 1735776000000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-due"}'),
-(X'0000000000000000000000000000000C', 'shipment', 1, 0, 2, -5138558152456303836, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"held","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000C', 'shipment', 2, 0, 2, -5138558152456303835, 1735776000000001, 'held', NULL, 'Packed', NULL, NULL, NULL, 'support', 'damaged', NULL, NULL, NULL, NULL),
-(X'0000000000000000000000000000000C', 'shipment', 3, 0, 2, -5138558152456303834, 1735776000000001, 'deferred', NULL, 'Packed', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'0000000000000000000000000000000D', 'shipment', 1, 0, 2, -5138558152456303833, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000D', 'shipment', 2, 1, 2, -5138558152456303833, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'0000000000000000000000000000000D', 'shipment', 3, 1, 2, -5138558152456303830, 1735776000000001, 'escalated', NULL, 'Lost', 'Deliver', NULL, NULL, NULL, NULL, 'Deliver arrived in Lost', NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000E', 'shipment', 1, 0, 2, -5138558152456303827, 1735776000000001, 'adopted', NULL, 'Moving', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000F', 'shipment', 1, 0, 1, -5138558152456303822, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"upgraded"}'),
-(X'0000000000000000000000000000000F', 'shipment', 2, 0, 2, -5138558152456303811, 1735776000000001, 'upgraded', 'New', 'Packed', NULL, NULL, NULL, NULL, NULL, 'revision 1 to 2', NULL, NULL, NULL),
-(X'0000000000000000000000000000000F', 'shipment', 3, 1, 2, -5138558152456303811, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000010', 'shipment', 1, 0, 1, -5138558152456303817, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"outdated"}'),
-(X'00000000000000000000000000000011', 'shipment', 1, 0, 2, -5138558152456303809, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
+(X'00000000000000000000000000000001', 'shipment', 1, 0, 2, -7815051297553631775, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, 'request-1', NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
+(X'00000000000000000000000000000001', 'shipment', 2, 1, 2, -7815051297553631774, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, 'evt-1', 'carrier', 'scanned', NULL, NULL, '[1,2]', '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000001', 'shipment', 3, 1, 2, -7815051297553631772, 1735689600000001, 'duplicate', NULL, 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000001', 'shipment', 4, 1, 2, -7815051297553631771, 1735689600000001, 'rejected', NULL, 'Moving', 'Lose', NULL, NULL, NULL, NULL, 'Lose is not allowed in Moving', NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000001', 'shipment', 5, 2, 2, -7815051297553631770, 1735689600000001, 'applied', 'Moving', 'Delivered', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'00000000000000000000000000000001', 'shipment', 6, 2, 2, -7815051297553631769, 1735689600000001, 'ignored', NULL, 'Delivered', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000002', 'shipment', 1, 0, 2, -7815051297553631768, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
+(X'00000000000000000000000000000002', 'shipment', 2, 1, 2, -7815051297553631768, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000002', 'shipment', 3, 1, 2, -7815051297553631761, 1735776000000001, 'attempt_failed', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'busy', NULL, NULL, NULL),
+(X'00000000000000000000000000000003', 'shipment', 1, 0, 2, -7815051297553631767, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000003', 'shipment', 2, 1, 2, -7815051297553631767, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000003', 'shipment', 3, 1, 2, -7815051297553631753, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Invoice', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
+(X'00000000000000000000000000000004', 'shipment', 1, 0, 2, -7815051297553631766, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000004', 'shipment', 2, 1, 2, -7815051297553631766, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000004', 'shipment', 3, 1, 2, -7815051297553631756, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
+(X'00000000000000000000000000000004', 'shipment', 4, 2, 2, -7815051297553631756, 1735776000000001, 'applied', 'Booking', 'Lost', 'Lose', NULL, NULL, 'worker', NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000005', 'shipment', 1, 0, 2, -7815051297553631765, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
+(X'00000000000000000000000000000005', 'shipment', 2, 1, 2, -7815051297553631765, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-overdue"}'),
+(X'00000000000000000000000000000006', 'shipment', 1, 0, 2, -7815051297553631751, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"leased","grams":18446744073709551615}'),
+(X'00000000000000000000000000000006', 'shipment', 2, 1, 2, -7815051297553631751, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'00000000000000000000000000000007', 'shipment', 1, 0, 2, -7815051297553631749, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
+(X'00000000000000000000000000000007', 'shipment', 2, 1, 2, -7815051297553631749, 1735776000000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000008', 'shipment', 1, 0, 2, -7815051297553631748, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
+(X'00000000000000000000000000000008', 'shipment', 2, 1, 2, -7815051297553631748, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'00000000000000000000000000000008', 'shipment', 3, 2, 2, -7815051297553631747, 1735776000000001, 'applied', 'Waiting', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000009', 'shipment', 1, 0, 2, -7815051297553631746, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
+(X'00000000000000000000000000000009', 'shipment', 2, 1, 2, -7815051297553631746, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'0000000000000000000000000000000A', 'shipment', 1, 0, 2, -7815051297553631745, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000A', 'shipment', 2, 0, 2, -7815051297553631744, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000B', 'shipment', 1, 0, 2, -7815051297553631743, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000B', 'shipment', 2, 0, 2, -7815051297553631742, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000B', 'shipment', 3, 1, 2, -7815051297553631741, 1735776000000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-due"}'),
+(X'0000000000000000000000000000000C', 'shipment', 1, 0, 2, -7815051297553631740, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"held","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000C', 'shipment', 2, 0, 2, -7815051297553631739, 1735776000000001, 'held', NULL, 'Packed', NULL, NULL, NULL, 'support', 'damaged', NULL, NULL, NULL, NULL),
+(X'0000000000000000000000000000000C', 'shipment', 3, 0, 2, -7815051297553631738, 1735776000000001, 'deferred', NULL, 'Packed', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'0000000000000000000000000000000D', 'shipment', 1, 0, 2, -7815051297553631737, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000D', 'shipment', 2, 1, 2, -7815051297553631737, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'0000000000000000000000000000000D', 'shipment', 3, 1, 2, -7815051297553631736, 1735776000000001, 'escalated', NULL, 'Lost', 'Deliver', NULL, NULL, NULL, NULL, 'Deliver arrived in Lost', NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000E', 'shipment', 1, 0, 2, -7815051297553631735, 1735776000000001, 'adopted', NULL, 'Moving', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000F', 'shipment', 1, 0, 1, -7815051297553631734, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"upgraded"}'),
+(X'0000000000000000000000000000000F', 'shipment', 2, 0, 2, -7815051297553631732, 1735776000000001, 'upgraded', 'New', 'Packed', NULL, NULL, NULL, NULL, NULL, 'revision 1 to 2', NULL, NULL, NULL),
+(X'0000000000000000000000000000000F', 'shipment', 3, 1, 2, -7815051297553631732, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000010', 'shipment', 1, 0, 1, -7815051297553631733, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"outdated"}'),
+(X'00000000000000000000000000000011', 'shipment', 1, 0, 2, -7815051297553631731, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
 
 INSERT INTO statewise_instances (id, workflow, state, version, token, sequence, entered_by, messages, queued, revision, scope, created_at, entered_at, updated_at, deadline_at, fired_at, wake_queue, wake_at, lease, leased_until, passed_by, held_by, held_at, hold_cause, deferred, deferred_due, state_data, data) VALUES
-(X'00000000000000000000000000000001', 'shipment', 'Delivered', 2, -5138558152456303868, 6, 5, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
-(X'00000000000000000000000000000002', 'shipment', 'Booking', 1, -5138558152456303866, 3, 2, 3, 2, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
-(X'00000000000000000000000000000003', 'shipment', 'Booking', 1, -5138558152456303865, 3, 2, 3, 1, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000004', 'shipment', 'Lost', 2, -5138558152456303854, 4, 4, 3, 0, 2, 'north', 1735689600000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000005', 'shipment', 'Moving', 1, -5138558152456303863, 2, 2, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, 1735693200000001, NULL, 'overdue:Moving', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-overdue"}', '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
-(X'00000000000000000000000000000006', 'shipment', 'Waiting', 1, -5138558152456303849, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"leased","grams":18446744073709551615}'),
-(X'00000000000000000000000000000007', 'shipment', 'Booking', 1, -5138558152456303846, 2, 2, 3, 2, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
-(X'00000000000000000000000000000008', 'shipment', 'Lost', 2, -5138558152456303844, 3, 3, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
-(X'00000000000000000000000000000009', 'shipment', 'Waiting', 1, -5138558152456303843, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000A', 'shipment', 'Packed', 0, -5138558152456303842, 2, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 0, '{}', '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000B', 'shipment', 'Moving', 1, -5138558152456303837, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1735779600000001, NULL, '', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 1, '{"tracking":"T-due"}', '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000C', 'shipment', 'Packed', 0, -5138558152456303836, 3, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 2, 1735776000000001, 'damaged', '[3]', 0, '{}', '{"depot":"north","label":"held","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000D', 'shipment', 'Lost', 1, -5138558152456303833, 3, 2, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 3, 1735776000000001, 'Deliver arrived in Lost', NULL, 0, '{}', '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000E', 'shipment', 'Moving', 0, -5138558152456303827, 1, 1, 0, 0, 2, 'north', 1701216000000001, 1701216000000001, 1701216000000001, 1701219600000001, NULL, '', 1701219600000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-adopted"}', '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000F', 'shipment', 'Lost', 1, -5138558152456303811, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"upgraded","grams":1}'),
-(X'00000000000000000000000000000010', 'shipment', 'New', 0, -5138558152456303817, 1, 1, 0, 0, 1, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"outdated"}'),
-(X'00000000000000000000000000000011', 'shipment', 'Packed', 0, -5138558152456303809, 1, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
+(X'00000000000000000000000000000001', 'shipment', 'Delivered', 2, -7815051297553631770, 6, 5, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
+(X'00000000000000000000000000000002', 'shipment', 'Booking', 1, -7815051297553631768, 3, 2, 3, 2, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
+(X'00000000000000000000000000000003', 'shipment', 'Booking', 1, -7815051297553631767, 3, 2, 3, 1, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000004', 'shipment', 'Lost', 2, -7815051297553631756, 4, 4, 3, 0, 2, 'north', 1735689600000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000005', 'shipment', 'Moving', 1, -7815051297553631765, 2, 2, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, 1735693200000001, NULL, 'overdue:Moving', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-overdue"}', '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
+(X'00000000000000000000000000000006', 'shipment', 'Waiting', 1, -7815051297553631751, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"leased","grams":18446744073709551615}'),
+(X'00000000000000000000000000000007', 'shipment', 'Booking', 1, -7815051297553631749, 2, 2, 3, 2, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
+(X'00000000000000000000000000000008', 'shipment', 'Lost', 2, -7815051297553631747, 3, 3, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
+(X'00000000000000000000000000000009', 'shipment', 'Waiting', 1, -7815051297553631746, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000A', 'shipment', 'Packed', 0, -7815051297553631745, 2, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 0, '{}', '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000B', 'shipment', 'Moving', 1, -7815051297553631741, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1735779600000001, NULL, '', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 1, '{"tracking":"T-due"}', '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000C', 'shipment', 'Packed', 0, -7815051297553631740, 3, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 2, 1735776000000001, 'damaged', '[3]', 0, '{}', '{"depot":"north","label":"held","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000D', 'shipment', 'Lost', 1, -7815051297553631737, 3, 2, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 3, 1735776000000001, 'Deliver arrived in Lost', NULL, 0, '{}', '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000E', 'shipment', 'Moving', 0, -7815051297553631735, 1, 1, 0, 0, 2, 'north', 1701216000000001, 1701216000000001, 1701216000000001, 1701219600000001, NULL, '', 1701219600000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-adopted"}', '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000F', 'shipment', 'Lost', 1, -7815051297553631732, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"upgraded","grams":1}'),
+(X'00000000000000000000000000000010', 'shipment', 'New', 0, -7815051297553631733, 1, 1, 0, 0, 1, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"outdated"}'),
+(X'00000000000000000000000000000011', 'shipment', 'Packed', 0, -7815051297553631731, 1, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
 
 INSERT INTO statewise_outbox (id, workflow, position, message_id, name, state, revision, attempts, lease, leased_until, passed_by, created_at, due_at, failing_since, dead_at, queued, withdrawable, withdrawn, passed, error, trace, payload) VALUES
-(X'00000000000000000000000000000002', 'shipment', 1, X'01A2D66710B372BCA9EDEE67AF70ED31', 'Book', 'Booking', 2, 1, -5138558152456303860, NULL, NULL, 1735689600000001, 1735862400000001, 1735776000000001, NULL, 1, 0, 0, 0, 'busy', NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000002', 'shipment', 2, X'01A2D66710B372BCA9EDEE687980DD09', 'Invoice', 'Booking', 2, 0, -5138558152456303866, NULL, NULL, 1735689600000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000003', 'shipment', 2, X'01A2D66710B67552B7BC2B15680C1C20', 'Invoice', 'Booking', 2, 1, -5138558152456303851, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 1, 0, 0, 0, 'refused', NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000004', 'shipment', 1, X'01A2D66710BF77CBAD734792ABDEF49A', 'Book', 'Booking', 2, 1, -5138558152456303854, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 0, 0, 0, 1, 'refused', NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000006', 'shipment', 1, X'01A2D66710EE72F985CAC9D765F4623C', 'Remind', 'Waiting', 2, 1, -5138558152456303848, 1735776000000001, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}'),
-(X'00000000000000000000000000000007', 'shipment', 1, X'01A2D66710FE727B9C5CADB125E686A8', 'Book', 'Booking', 2, 0, -5138558152456303846, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000007', 'shipment', 2, X'01A2D66710FE727B9C5CADB206A8DB52', 'Invoice', 'Booking', 2, 0, -5138558152456303846, NULL, NULL, 1735776000000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000007', 'shipment', 3, X'01A2D66710FE727B9C5CADB33D4E10C4', 'Count', 'Booking', 2, 0, -5138558152456303846, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 0, 0, 0, 0, NULL, NULL, '{"type":"Count"}'),
-(X'00000000000000000000000000000008', 'shipment', 1, X'01A2D667110272B0B01DA532E2B0638F', 'Remind', 'Waiting', 2, 0, -5138558152456303845, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 1, 0, NULL, NULL, '{"type":"Remind"}'),
-(X'00000000000000000000000000000009', 'shipment', 1, X'01A2D667110C754CBCA6DC39B076E63B', 'Remind', 'Waiting', 2, 0, -5138558152456303843, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}');
+(X'00000000000000000000000000000002', 'shipment', 1, X'01A2D66B5FBE7551A194DA3C03A52520', 'Book', 'Booking', 2, 1, -7815051297553631761, NULL, NULL, 1735689600000001, 1735862400000001, 1735776000000001, NULL, 1, 0, 0, 0, 'busy', NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000002', 'shipment', 2, X'01A2D66B5FBE7551A194DA3D07FA5CD0', 'Invoice', 'Booking', 2, 0, -7815051297553631768, NULL, NULL, 1735689600000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000003', 'shipment', 2, X'01A2D66B5FBF77809D124042DD9B9FE1', 'Invoice', 'Booking', 2, 1, -7815051297553631753, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 1, 0, 0, 0, 'refused', NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000004', 'shipment', 1, X'01A2D66B5FBF77809D12404483D71F55', 'Book', 'Booking', 2, 1, -7815051297553631756, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 0, 0, 0, 1, 'refused', NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000006', 'shipment', 1, X'01A2D66B5FCD73739E55933BE6749C59', 'Remind', 'Waiting', 2, 1, -7815051297553631750, 1735776000000001, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}'),
+(X'00000000000000000000000000000007', 'shipment', 1, X'01A2D66B5FD273019D859F9A213F2354', 'Book', 'Booking', 2, 0, -7815051297553631749, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000007', 'shipment', 2, X'01A2D66B5FD273019D859F9B8B732C87', 'Invoice', 'Booking', 2, 0, -7815051297553631749, NULL, NULL, 1735776000000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000007', 'shipment', 3, X'01A2D66B5FD273019D859F9C4CFF0276', 'Count', 'Booking', 2, 0, -7815051297553631749, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 0, 0, 0, 0, NULL, NULL, '{"type":"Count"}'),
+(X'00000000000000000000000000000008', 'shipment', 1, X'01A2D66B5FD3744384AB5BB079359CA2', 'Remind', 'Waiting', 2, 0, -7815051297553631748, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 1, 0, NULL, NULL, '{"type":"Remind"}'),
+(X'00000000000000000000000000000009', 'shipment', 1, X'01A2D66B5FD4776CB86B785AED2B1289', 'Remind', 'Waiting', 2, 0, -7815051297553631746, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}');
 
 INSERT INTO statewise_references (id, workflow, field, value, scope) VALUES
 (X'00000000000000000000000000000001', 'shipment', '', 'request-1', 'north'),
