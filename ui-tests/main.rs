@@ -2,6 +2,8 @@
 //!
 //! After changing a message, run with `TRYBUILD=overwrite` and read the difference.
 
+mod readme;
+
 #[test]
 fn mistakes_do_not_compile() {
     trybuild::TestCases::new().compile_fail("cases/*/*.rs");
