@@ -1,13 +1,95 @@
-//! Business workflows as types, stored in PostgreSQL or SQLite.
+//! Business workflows as Rust types, stored in PostgreSQL or SQLite.
+//!
+//! Declare an order, a loan or a saga once. The compiler then rejects illegal jumps in your code,
+//! and the store rejects them in your database, whatever races, retries or crashes.
+//!
+//! ```
+//! #[statewise::workflow(name = "ticket")]
+//! mod ticket {
+//!     pub struct Data {
+//!         #[reference]
+//!         pub number: u32,
+//!     }
+//!
+//!     pub enum State {
+//!         #[initial]
+//!         Open,
+//!         Assigned { agent: String },
+//!         #[terminal]
+//!         Closed,
+//!     }
+//!
+//!     pub enum Event {
+//!         #[transition(from = Open, to = Assigned)]
+//!         Assign { agent: String },
+//!         #[transition(from = Assigned, to = Closed)]
+//!         Close,
+//!     }
+//! }
+//!
+//! #[tokio::main]
+//! async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//!     let store = statewise::Store::connect("sqlite::memory:").await?;
+//!     store.migrate().await?;
+//!
+//!     // Each transition is a method of its source state, so `open.close()` does not compile.
+//!     let open = ticket::Ticket::new(ticket::Data { number: 7 });
+//!     let assigned = store.save(open.assign("support".into())).await?;
+//!     assert_eq!(assigned.state().agent, "support");
+//!
+//!     // An event from outside is checked against the same table, and applied once.
+//!     let event = ticket::Event::from_json(r#"{"type": "close"}"#)?;
+//!     let outcome = store.deliver(ticket::by_number(7), event).key("evt-1").await?;
+//!     assert_eq!(outcome.to_string(), "applied: Assigned -> Closed");
+//!     Ok(())
+//! }
+//! ```
+//!
+//! # Where to go next
+//!
+//! | to | read | and use |
+//! | --- | --- | --- |
+//! | declare states, events, guards and deadlines | [Declaring](manual::declaring) | [`workflow`], [`data`] |
+//! | save, load and list instances | [Storing](manual::storing) | [`Store`], [`Call`] |
+//! | take webhooks | [Events from outside](manual::events) | [`Store::deliver`], [`Outcome`] |
+//! | send messages and fire deadlines | [The worker](manual::worker) | [`Worker`] |
+//! | rename a state or add a field | [Changing a workflow](manual::changing) | [`assert_compatible`] |
+//! | test a workflow | [Testing](manual::testing) | the module `testing` |
+//! | draw it | | [`Diagram`] |
+//!
+//! The [`manual`] has the other topics. The crates `statewise-kafka` and `statewise-console` add
+//! Kafka and a web console.
+//!
+//! # Features
+//!
+//! | feature | adds | default |
+//! | --- | --- | --- |
+//! | `postgres`, `sqlite` | [`Store`] and [`Worker`] on that database, through sqlx and tokio | yes |
+//! | `order` | [`order`], a ready-made workflow for orders that go to a provider | yes |
+//! | `testing` | the test kit. Enable it in `[dev-dependencies]` | |
+//! | `svg` | diagrams as SVG | |
+//! | `opentelemetry` | the trace context of a write, carried to its messages' handlers | |
+//! | `store` | the store's types with no database, for a library that leaves the choice to its user | |
+//!
+//! With none of them the crate is the typestate core alone, without sqlx or tokio.
+
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // The order workflow is declared as a user would, so its expansion says `statewise::`.
 extern crate self as statewise;
 
 mod machine;
 
+#[cfg(any(doc, doctest))]
+pub mod manual;
+
 #[cfg(feature = "store")]
 mod decision;
 #[cfg(feature = "store")]
+#[cfg_attr(
+    not(any(feature = "postgres", feature = "sqlite")),
+    allow(unused, reason = "no database implements the backend")
+)]
 pub mod store;
 #[cfg(feature = "store")]
 pub mod telemetry;
@@ -15,9 +97,6 @@ pub mod telemetry;
 pub mod testing;
 #[cfg(feature = "store")]
 mod worker;
-
-#[cfg(all(feature = "store", not(any(feature = "postgres", feature = "sqlite"))))]
-compile_error!("the feature `store` needs a database: enable `postgres` or `sqlite` instead");
 
 #[doc(hidden)]
 #[path = "expansion/mod.rs"]
@@ -37,6 +116,7 @@ pub use order_domain::order;
 /// For a module `order` it adds `Order<S>`, a struct for each state, `AnyOrder` and `Id`. Each
 /// transition becomes a method of the states that it starts from, so an illegal jump does not
 /// compile. Nor does a graph with an unreachable state, a dead end or a field that nothing fills.
+/// [The manual](manual::declaring) lists every attribute.
 ///
 /// ```
 /// #[statewise::workflow(name = "door")]
@@ -91,54 +171,42 @@ pub use jiff::Timestamp;
 pub use uuid::Uuid;
 
 pub use machine::{
-    Diagram, Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, MessageOf, Outbox,
-    ParseError, Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow,
+    Diagram, Draft, EventOf, Fault, Fields, Id, Instance, InstanceDraft, InvalidId, MessageOf,
+    Outbox, ParseError, Reference, Refusal, Refused, Row, RowError, Tagged, Unstorable, Workflow,
     assert_compatible, graph, limits,
 };
 
 #[cfg(feature = "store")]
+pub use sqlx;
+
+#[cfg(feature = "store")]
+#[doc(inline)]
 pub use {
     decision::{Entry, EntryKind, First, Hold, Outcome},
-    sqlx,
     store::{
         Address, Call, Connection, Counts, Creation, Cursor, Dialect, Error, Legacy, Letter,
         ManualClock, Page, Purge, Report, Resolution, Status, Store,
     },
     worker::{Envelope, Failure, Finding, Handled, Retry, RunningWorker, Worker},
 };
-#[cfg(doctest)]
-#[doc = include_str!("../docs/declaring.md")]
-struct Declaring;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/worker.md")]
-struct WorkerGuide;
-#[cfg(all(doctest, feature = "sqlite"))]
-#[doc = include_str!("../docs/sagas.md")]
-struct Sagas;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/storing.md")]
-struct Storing;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/events.md")]
-struct Events;
-#[cfg(all(doctest, feature = "order"))]
-#[doc = include_str!("../docs/diagrams.md")]
-struct Diagrams;
-#[cfg(all(doctest, feature = "order"))]
-#[doc = include_str!("../docs/testing.md")]
-struct Testing;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/changing.md")]
-struct Changing;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/adopting.md")]
-struct Adopting;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/audit-and-retention.md")]
-struct AuditAndRetention;
-#[cfg(all(doctest, feature = "order", feature = "sqlite"))]
-#[doc = include_str!("../docs/operating.md")]
-struct Operating;
-#[cfg(all(doctest, feature = "sqlite"))]
-#[doc = include_str!("../README.md")]
-struct Readme;
+
+/// What it takes to read the streams of listings, exports and reports, from `futures-util`.
+///
+/// ```
+/// use statewise::order::{AnyOrder, Data, Order};
+/// use statewise::stream::TryStreamExt;
+///
+/// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let store = statewise::Store::connect("sqlite::memory:").await?;
+/// # store.migrate().await?;
+/// store.save(Order::new(Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?)).await?;
+///
+/// let orders: Vec<_> = store.list::<AnyOrder>().stream().try_collect().await?;
+/// assert_eq!(orders[0].state, "Created");
+/// # Ok(()) }
+/// ```
+#[cfg(feature = "store")]
+pub mod stream {
+    #[doc(no_inline)]
+    pub use futures_util::stream::{BoxStream, Stream, StreamExt, TryStreamExt};
+}

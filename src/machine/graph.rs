@@ -2,6 +2,8 @@
 //!
 //! The macro writes one [`Graph`] per workflow, and everything that needs the transition table
 //! reads it there. States, events and messages are numbered in the order of their declaration.
+//!
+//! These structs are for reading. Only the macro builds them, and any release may add a field.
 
 use std::time::Duration;
 
@@ -62,6 +64,7 @@ pub struct Field {
 
 /// What a field means to the store.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Role {
     /// Nothing: it is only stored.
     Plain,
@@ -121,6 +124,7 @@ pub struct Message {
 
 /// How a message queues with the other messages of its instance.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Queueing {
     /// It waits for earlier messages, and later ones wait for it.
     Ordered,
@@ -147,6 +151,7 @@ pub struct Transition {
 
 /// What becomes of an event that causes no transition.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Answer {
     /// It is late but harmless.
     Ignore,

@@ -13,9 +13,22 @@ use uuid::Uuid;
 ///
 /// Each declaration names its own, as in `order::Id`. It parses, prints, serialises and binds in
 /// sqlx as a [`Uuid`] does.
+///
+/// ```
+/// use statewise::order::Id;
+///
+/// let id = Id::generate();
+/// assert_eq!(id.to_string().parse(), Ok(id));
+/// assert!("12".parse::<Id>().unwrap_err().to_string().starts_with("an id must be a UUID"));
+/// ```
 #[derive(Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Id<W>(Uuid, PhantomData<fn() -> W>);
+
+/// Text that is no [`Id`].
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("an id must be a UUID: {0}")]
+pub struct InvalidId(uuid::Error);
 
 impl<W> Id<W> {
     /// A new id. It is a version 7 UUID, so ids made close in time lie close in an index.
@@ -44,10 +57,10 @@ impl<W> From<Id<W>> for Uuid {
 }
 
 impl<W> FromStr for Id<W> {
-    type Err = uuid::Error;
+    type Err = InvalidId;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.trim().parse::<Uuid>().map(Self::from)
+        text.trim().parse::<Uuid>().map(Self::from).map_err(InvalidId)
     }
 }
 

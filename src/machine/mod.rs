@@ -25,7 +25,7 @@ mod row;
 pub use body::{Body, Seal};
 pub use compatibility::assert_compatible;
 pub use diagram::Diagram;
-pub use id::Id;
+pub use id::{Id, InvalidId};
 pub use json::Unstorable;
 pub(crate) use origin::{Base, Origin, Proof, Timing};
 pub use outbox::Outbox;

@@ -24,6 +24,7 @@ impl<W> Reference<W> {
     }
 
     /// A value that any of the workflow's reference fields may have, as in a search box.
+    #[must_use]
     pub fn any_field(value: impl fmt::Display) -> Self {
         Self { field: None, value: value.to_string(), scope: None, workflow: PhantomData }
     }

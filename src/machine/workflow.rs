@@ -13,6 +13,10 @@ use super::upgrade::{Draft, InstanceDraft};
 use super::{Body, Fault, Origin, References, Refusal, Refused, Row, RowError, Seal, Tagged};
 
 /// A declared workflow. Its any-state enum stands for it, as in `store.counts::<AnyOrder>()`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not stand for a workflow",
+    label = "expected the enum of all its states, such as `AnyOrder`"
+)]
 pub trait Workflow: Instance<Workflow = Self> {
     /// What an instance carries in every state.
     type Data: Serialize + DeserializeOwned + Debug + Send + Sync + 'static;

@@ -139,7 +139,9 @@ pub enum Error {
     #[error(transparent)]
     Unloadable(Box<RowError>),
     /// Newer code stored something that this code does not know. Another process may know it.
-    #[error("needs newer code: {0}")]
+    ///
+    /// A name that was changed without an `#[alias]` looks the same.
+    #[error("needs newer code, or an alias for a former name: {0}")]
     NeedsNewerCode(Box<RowError>),
     /// The tables are not there.
     #[error(

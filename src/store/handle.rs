@@ -42,8 +42,9 @@ pub(crate) struct Shared {
 impl Store {
     /// Opens `postgres://user:password@host/database`, `sqlite:path.db` or `sqlite::memory:`.
     ///
-    /// A SQLite file is created if need be, and gets a write-ahead log that is synced at each
-    /// commit. The pool has up to ten connections; for another, use `Store::from(pool)`.
+    /// A SQLite file is created if need be, in a directory that must exist, and gets a write-ahead
+    /// log that is synced at each commit. The pool has up to ten connections; for another, use
+    /// `Store::from(pool)`.
     ///
     /// # Errors
     ///

@@ -7,6 +7,7 @@ use crate::telemetry::Watch;
 
 /// How a hold ends.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Resolution<E> {
     /// Nothing needs doing.
     Dismiss,

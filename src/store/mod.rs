@@ -58,7 +58,7 @@ pub use maintenance::{
 };
 pub use page::{Cursor, InvalidCursor, Page, Pager, Paging};
 pub use save::Creation;
-pub use status::{Span, Status};
+pub use status::{Excerpt, Status};
 
 #[cfg(feature = "testing")]
 pub(crate) use commit::wanted;

@@ -85,6 +85,8 @@ impl<'c, F: Pager> Call<'c, Page<F::Item>, Paging<F>> {
     }
 
     /// Every item from here on, read a page at a time. No connection is held between pages.
+    ///
+    /// [`statewise::stream`](crate::stream) has the traits for reading it.
     #[must_use]
     pub fn stream(self) -> BoxStream<'c, Result<F::Item, Error>> {
         let pages = stream::try_unfold(Some(self.into_parts()), |next| async move {

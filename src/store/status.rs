@@ -43,7 +43,7 @@ pub struct Status<I: Instance> {
 
 /// The options of [`Store::history`] and [`Store::timeline`]: which entries to read.
 #[derive(Debug, Default)]
-pub struct Span {
+pub struct Excerpt {
     before: Option<u64>,
     latest: Option<u64>,
 }
@@ -81,7 +81,7 @@ impl Store {
     /// # Errors
     ///
     /// [`Error::NotFound`].
-    pub fn history<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Span> {
+    pub fn history<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Excerpt> {
         self.entries(id, false)
     }
 
@@ -107,13 +107,13 @@ impl Store {
     /// assert_eq!(store.history(id).await?.len(), 1);
     /// # Ok(()) }
     /// ```
-    pub fn timeline<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Span> {
+    pub fn timeline<W: Workflow>(&self, id: Id<W>) -> Call<'static, Vec<Entry>, Excerpt> {
         self.entries(id, true)
     }
 
-    fn entries<W: Workflow>(&self, id: Id<W>, all: bool) -> Call<'static, Vec<Entry>, Span> {
+    fn entries<W: Workflow>(&self, id: Id<W>, all: bool) -> Call<'static, Vec<Entry>, Excerpt> {
         let (workflow, id) = (W::GRAPH.name, id.uuid());
-        Call::reading(self, Span::default(), move |mut session, Span { before, latest }| {
+        Call::reading(self, Excerpt::default(), move |mut session, Excerpt { before, latest }| {
             Box::pin(async move {
                 let bound = |it: Option<u64>| it.unwrap_or(u64::MAX).into();
                 let values = [workflow.into(), id.into(), all.into(), bound(before), bound(latest)];
@@ -127,7 +127,7 @@ impl Store {
     }
 }
 
-impl Call<'_, Vec<Entry>, Span> {
+impl Call<'_, Vec<Entry>, Excerpt> {
     /// Only the entries before the one with this [sequence number](Entry::sequence).
     pub fn before(mut self, sequence: u64) -> Self {
         self.options.before = Some(sequence);
@@ -135,8 +135,8 @@ impl Call<'_, Vec<Entry>, Span> {
     }
 
     /// Only the latest so many entries, still oldest first.
-    pub fn latest(mut self, count: u64) -> Self {
-        self.options.latest = Some(count);
+    pub fn latest(mut self, count: usize) -> Self {
+        self.options.latest = Some(count as u64);
         self
     }
 }

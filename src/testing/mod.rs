@@ -1,4 +1,4 @@
-//! A kit for testing your own workflows. `docs/testing.md` is its guide.
+//! A kit for testing your own workflows. [The manual](crate::manual::testing) has a guide.
 //!
 //! | to | use |
 //! | --- | --- |

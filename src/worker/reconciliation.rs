@@ -25,6 +25,7 @@ const ACTOR: &str = "reconciler";
 
 /// What a reconciler has found out.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub enum Finding<E> {
     /// Deliver these events, in one write.
     ///

@@ -70,7 +70,7 @@ impl Worker {
     ///
     /// If the store has no [manual clock](crate::Store::with_clock).
     pub async fn advance(&self, by: Duration) -> Result<(), Error> {
-        let clock = self.store.clock().expect("`advance` needs a store with a manual clock");
+        let clock = self.store.clock().expect("`advance` needs a store from `Store::with_clock`");
         let (jobs, end) = (self.jobs(), later(clock.now(), by));
         loop {
             work_until_idle(&jobs).await?;

@@ -44,5 +44,5 @@ pub use access::{Access, Scopes};
 pub use console::Console;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../docs/console.md")]
+#[doc = include_str!("../README.md")]
 struct Guide;

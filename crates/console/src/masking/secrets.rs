@@ -14,7 +14,7 @@ use super::{Mask, Payload};
 const SHORTEST: usize = 3;
 
 /// How many entries of a timeline are in memory at a time.
-const BATCH: u64 = 500;
+const BATCH: usize = 500;
 
 pub struct Secrets {
     graph: &'static Graph,

@@ -18,7 +18,7 @@ use crate::visit::{Admitted, Visit};
 use crate::words;
 
 /// How many of the latest transitions are drawn on the diagram.
-const PATH: u64 = 500;
+const PATH: usize = 500;
 
 /// A struct, so that parameters of the path at which the console is mounted are passed over.
 #[derive(Deserialize)]
@@ -81,7 +81,7 @@ async fn draw<W: Workflow>(
     notice: &Notice,
 ) -> Result<Response, Problem> {
     let (graph, store, id) = (W::GRAPH, visit.store(), status.id);
-    let entries = store.timeline(id).before(before.unwrap_or(u64::MAX)).latest(PAGE as u64).await?;
+    let entries = store.timeline(id).before(before.unwrap_or(u64::MAX)).latest(PAGE).await?;
     let history = store.history(id).latest(PATH).await?;
     let letters = store.outbox(id).await?;
     // Last, so that the mask knows the secrets of all that has been read.
@@ -134,7 +134,7 @@ impl<W: Workflow> View<'_, W> {
                 header {
                     h2 { "Path" }
                     p.muted {
-                        @if version > PATH { "The latest " (PATH) " of " }
+                        @if version > PATH as u64 { "The latest " (PATH) " of " }
                         (words::count(version, "transition")) " · " a href="#timeline" { "Timeline" }
                     }
                 }

@@ -3,7 +3,6 @@
 use proc_macro2::{Ident, Span};
 use syn::ext::IdentExt;
 use syn::parse::ParseStream;
-use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
 use syn::{Attribute, Error, Meta, Result, Token, bracketed, token};
 
@@ -60,14 +59,23 @@ pub fn arguments(attr: &Attribute, each: impl FnMut(ParseStream<'_>) -> Result<(
     attr.parse_args_with(|input: ParseStream<'_>| separated(input, each))
 }
 
+/// The name of a state or an event. Elsewhere in Rust it would follow the name of its enum.
+pub fn bare_name(input: ParseStream<'_>) -> Result<Ident> {
+    let name: Ident = input.parse()?;
+    if input.peek(Token![::]) {
+        return Err(Error::new(name.span(), format!("write the name alone, without `{name}::`")));
+    }
+    Ok(name)
+}
+
 /// `A` or `[A, B]`.
 pub fn one_or_more(input: ParseStream<'_>) -> Result<Vec<Ident>> {
     if !input.peek(token::Bracket) {
-        return Ok(vec![input.parse()?]);
+        return Ok(vec![bare_name(input)?]);
     }
     let list;
     bracketed!(list in input);
-    Ok(Punctuated::<Ident, Token![,]>::parse_terminated(&list)?.into_iter().collect())
+    Ok(list.parse_terminated(bare_name, Token![,])?.into_iter().collect())
 }
 
 /// Removes and parses every attribute with this name.

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span};
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Lit, Path, Result, Token, braced, parenthesized, token};
 
-use super::attributes::separated;
+use super::attributes::{bare_name, separated};
 use crate::declaration::{Argument, Call, Construction, Mention, Place, Root, Value};
 use crate::names;
 
@@ -16,7 +16,7 @@ pub fn construction(
     input: ParseStream<'_>,
     resolve: impl FnOnce(Ident) -> Result<Mention>,
 ) -> Result<Construction> {
-    let mut built = Construction { variant: resolve(input.parse()?)?, fields: Vec::new() };
+    let mut built = Construction { variant: resolve(bare_name(input)?)?, fields: Vec::new() };
     if input.peek(token::Brace) {
         let fields;
         braced!(fields in input);
