@@ -96,8 +96,8 @@ async fn each_query_of_the_dashboard_finds_served_series() {
     let queries: Vec<_> = queries.collect();
     assert_ne!(queries.len(), 0);
 
-    let test = json!({ "interval": "1m", "input_series": series, "promql_expr_test": queries });
+    let case = json!({ "interval": "1m", "input_series": series, "promql_expr_test": queries });
     let file = tempfile::NamedTempFile::new().unwrap();
-    fs::write(&file, json!({ "tests": [test] }).to_string()).unwrap();
+    fs::write(&file, json!({ "tests": [case] }).to_string()).unwrap();
     promtool(&["test", "rules", file.path().to_str().unwrap()], Stdio::null());
 }
