@@ -9,11 +9,12 @@ use uuid::Uuid;
 
 use super::backend::{Failure, Lookup, Record, Trouble, sql};
 use super::lanes::Reply;
+use super::observer::Observer;
 use super::request::Request;
 use super::{Error, Session};
 use crate::decision::{Change, NewReference, Recalled, Snapshot, Undecided, saved};
 use crate::machine::{Instance, graph::Graph};
-use crate::telemetry::{Observer, traced};
+use crate::telemetry::traced;
 
 /// How many changes of one call wait for a statement at a time.
 const IN_FLIGHT: usize = 512;

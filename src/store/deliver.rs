@@ -1,9 +1,10 @@
 //! Delivering events from outside.
 
+use super::observer::Observer;
+use super::spans::Watch;
 use super::{Address, Call, Error, Recording, Store};
 use crate::decision::{Arrival, Decision, Outcome, Undecided};
 use crate::machine::{Tagged, Workflow};
-use crate::telemetry::{Observer, Watch};
 
 /// The options that [`Store::deliver`] has besides those of every [`Recording`].
 #[derive(Debug, Default)]

@@ -1,9 +1,9 @@
 //! Stopping an instance for review, and letting it go on.
 
+use super::spans::Watch;
 use super::{Call, Error, Recording, Store};
 use crate::decision::{Arrival, Change, Decision, EntryKind, NewEntry, Note, Snapshot, Undecided};
 use crate::machine::{Id, Unstorable, Workflow};
-use crate::telemetry::Watch;
 
 /// How a hold ends.
 #[derive(Debug, Clone, PartialEq)]

@@ -21,9 +21,11 @@ mod page;
 mod commit;
 mod declarations;
 mod leases;
+mod observer;
 mod query;
 mod scopes;
 mod session;
+pub(crate) mod spans;
 
 mod lanes;
 mod request;

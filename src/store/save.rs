@@ -5,10 +5,11 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::commit::reference_taken;
+use super::spans::Watch;
 use super::{Call, Error, Recording, Session, Store};
 use crate::decision::{CREATION_KEY, Change, Decision, Expect, Note, Recorder, Undecided};
 use crate::machine::{Instance, Origin, Workflow, json};
-use crate::telemetry::{Watch, traced};
+use crate::telemetry::traced;
 
 /// What [`Store::create`] did.
 #[derive(Debug)]

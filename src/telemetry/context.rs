@@ -74,7 +74,7 @@ impl TraceContext {
     }
 
     /// The outbox stores both headers in one column, with a space between them.
-    pub(super) fn from_stored(stored: &str) -> Option<Self> {
+    pub(crate) fn from_stored(stored: &str) -> Option<Self> {
         match stored.split_once(' ') {
             Some((parent, state)) => Self::parse(parent, Some(state)),
             None => Self::parse(stored, None),

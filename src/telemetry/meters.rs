@@ -35,7 +35,7 @@ pub const ATTEMPT_BUCKETS: &[f64] =
     &[0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0];
 
 /// What can become of an event.
-pub(super) const OUTCOMES: [EntryKind; 6] = [
+pub(crate) const OUTCOMES: [EntryKind; 6] = [
     EntryKind::Applied,
     EntryKind::Duplicate,
     EntryKind::Ignored,
@@ -45,10 +45,10 @@ pub(super) const OUTCOMES: [EntryKind; 6] = [
 ];
 
 /// How the run of a handler or a reconciler can end.
-pub(super) const RESULTS: [&str; 4] = ["ok", "transient", "permanent", "cancelled"];
+pub(crate) const RESULTS: [&str; 4] = ["ok", "transient", "permanent", "cancelled"];
 
 /// Stands where a handler has the name of its message.
-pub(super) const RECONCILER: &str = "reconciler";
+pub(crate) const RECONCILER: &str = "reconciler";
 
 /// A store's handles, by the addresses of the graph and of the recorder. So a recorder that is
 /// installed late gets handles of its own.
@@ -58,7 +58,7 @@ pub(crate) struct Meters(RwLock<Vec<(Addresses, Option<Arc<Handles>>)>>);
 type Addresses = (usize, usize);
 
 /// Each list follows the graph's list of the same things.
-pub(super) struct Handles {
+pub(crate) struct Handles {
     pub started: Counter,
     pub conflicts: Counter,
     pub transitions: Vec<Counter>,
@@ -69,21 +69,21 @@ pub(super) struct Handles {
     pub reconciler: AttemptHandles,
 }
 
-pub(super) struct MessageHandles {
+pub(crate) struct MessageHandles {
     pub emitted: Counter,
     pub retries: Counter,
     pub dead_letters: Counter,
     pub attempts: AttemptHandles,
 }
 
-pub(super) struct AttemptHandles {
+pub(crate) struct AttemptHandles {
     pub results: [Counter; RESULTS.len()],
     pub duration: Histogram,
 }
 
 impl Meters {
     /// `None` if no recorder is installed.
-    pub(super) fn of(&self, graph: &'static Graph) -> Option<Arc<Handles>> {
+    pub(crate) fn of(&self, graph: &'static Graph) -> Option<Arc<Handles>> {
         let recorder = metrics::with_recorder(|recorder| std::ptr::from_ref(recorder).addr());
         let addresses = (std::ptr::from_ref(graph).addr(), recorder);
         let known = self.0.read().unwrap_or_else(PoisonError::into_inner);

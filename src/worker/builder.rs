@@ -8,13 +8,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::deadlines::Deadlines;
+use super::gauges::{Gauging, gauging};
 use super::job::{Context, Job, MOMENT, Settings};
 use super::outbox::Sender;
 use super::reconciliation::Reconcilers;
 use super::{Envelope, Failure, Finding, Handled, Retry};
 use crate::machine::{EventOf, Instance, Tagged, Workflow};
 use crate::store::{Claimant, Store};
-use crate::telemetry::{Gauging, gauging};
 
 /// Longer settings are cut to this, so that adding one to the time cannot overflow.
 const LONGEST: Duration = Duration::from_hours(365 * 24);

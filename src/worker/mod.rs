@@ -7,6 +7,7 @@ mod builder;
 mod running;
 
 mod deadlines;
+mod gauges;
 mod outbox;
 mod reconciliation;
 
@@ -14,6 +15,7 @@ mod claim;
 mod failure;
 mod job;
 mod queues;
+mod runs;
 mod sending;
 
 pub use builder::Worker;
@@ -24,7 +26,6 @@ pub use running::RunningWorker;
 
 #[cfg(feature = "testing")]
 pub(crate) use deadlines::decide as attend_to_deadline;
-pub(crate) use failure::Kind;
 
 /// The actor of the entries that the worker writes.
 const ACTOR: &str = "worker";

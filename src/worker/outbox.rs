@@ -12,8 +12,8 @@ use super::job::{Context, Job, Task};
 use super::sending::Sending;
 use crate::machine::graph::Graph;
 use crate::machine::{Id, Tagged, Workflow};
+use crate::store::spans::Watch;
 use crate::store::{Error, Work};
-use crate::telemetry::Watch;
 
 /// A message, as its handler gets it.
 #[derive(Debug)]

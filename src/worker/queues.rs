@@ -11,8 +11,8 @@ use super::job::{Context, Job, Task};
 use super::{ACTOR, Failure};
 use crate::decision::{Change, EntryKind, NewEntry, Note, Queue};
 use crate::machine::graph::Graph;
+use crate::store::spans::Watch;
 use crate::store::{Error, Work};
-use crate::telemetry::Watch;
 
 /// Attends to the instances of some of a workflow's queues.
 pub(super) trait Attendant: Send + Sync + 'static {

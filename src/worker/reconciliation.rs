@@ -12,6 +12,7 @@ use super::deadlines::fires;
 use super::failure::Kind;
 use super::job::MOMENT;
 use super::queues::Attendant;
+use super::runs::Run;
 use crate::decision::{
     Arrival, Change, Decision, EntryKind, NewEntry, Note, Queue, Recalled, Snapshot, Undecided,
     Wake, later,
@@ -19,7 +20,6 @@ use crate::decision::{
 use crate::machine::Workflow;
 use crate::machine::graph::Graph;
 use crate::store::Error;
-use crate::telemetry::Run;
 
 const ACTOR: &str = "reconciler";
 

@@ -8,12 +8,12 @@ use jiff::Timestamp;
 use super::claim::{Claim, Recorded};
 use super::job::MOMENT;
 use super::outbox::Handler;
+use super::runs::Run;
 use super::{ACTOR, Envelope, Failure};
 use crate::decision::{Arrival, Change, Decision, EntryKind, Fate, NewEntry, Note, Verdict};
 use crate::machine::graph::Queueing;
 use crate::machine::{Tagged, Workflow};
 use crate::store::{Error, Letter};
-use crate::telemetry::Run;
 
 pub(super) struct Sending<W> {
     pub claim: Claim,

@@ -6,13 +6,13 @@
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::meters::{Handles, OUTCOMES};
+use super::Session;
 use super::spans::Step;
-use super::{Meters, TARGET};
 use crate::decision::{Change, EntryKind, Expect, NewEntry, Verdict};
 use crate::machine::Workflow;
 use crate::machine::graph::Graph;
-use crate::store::Session;
+use crate::telemetry::meters::{Handles, OUTCOMES};
+use crate::telemetry::{Meters, TARGET};
 
 /// Reports the writes of one call.
 pub(crate) struct Observer<'a> {

@@ -5,10 +5,10 @@ use tracing::field::{Empty, display};
 use tracing::{Instrument, Span};
 use uuid::Uuid;
 
-use super::{TARGET, TraceContext};
+use super::{Address, Error, Letter};
 use crate::decision::{Change, EntryKind, NewEntry};
 use crate::machine::{Instance, Workflow};
-use crate::store::{Address, Error, Letter};
+use crate::telemetry::{TARGET, TraceContext};
 
 /// The span of a piece of work that has yet to start.
 pub(crate) struct Watch {
@@ -21,7 +21,7 @@ pub(crate) struct Watch {
 
 /// What an event found, and what became of it.
 #[derive(Clone, Copy)]
-pub(super) struct Step<'a> {
+pub(crate) struct Step<'a> {
     pub event: Option<&'a str>,
     pub from: Option<&'a str>,
     pub to: Option<&'a str>,
@@ -131,13 +131,13 @@ impl<'a> From<&'a NewEntry> for Step<'a> {
 }
 
 /// The current span if it is ours. Where ours is filtered out, it would be the application's.
-pub(super) fn current() -> Span {
+pub(crate) fn current() -> Span {
     let span = Span::current();
     if span.metadata().is_some_and(|it| it.target() == TARGET) { span } else { Span::none() }
 }
 
 /// The text of an error may quote a payload, a key or a reference.
-pub(super) fn name(error: &Error) -> &'static str {
+pub(crate) fn name(error: &Error) -> &'static str {
     match error {
         Error::NotFound { .. } => "not_found",
         Error::Conflict { .. } => "conflict",

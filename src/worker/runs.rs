@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use uuid::Uuid;
 
-use super::meters::{RECONCILER, RESULTS};
-use super::{TARGET, spans};
+use super::Failure;
+use super::failure::Kind;
 use crate::machine::graph::Graph;
 use crate::machine::{Tagged, Workflow};
-use crate::store::{Letter, Store};
-use crate::worker::{Failure, Kind};
+use crate::store::{Letter, Store, spans};
+use crate::telemetry::TARGET;
+use crate::telemetry::meters::{RECONCILER, RESULTS};
 
 /// A run that has started.
 pub(crate) struct Run<'a> {

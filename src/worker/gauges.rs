@@ -7,11 +7,11 @@ use jiff::Timestamp;
 use metrics::{describe_gauge, gauge};
 use tokio::time::{Instant, sleep};
 
-use super::{TARGET, spans};
 use crate::machine::Workflow;
 use crate::machine::graph::Graph;
 use crate::store::backend::sql;
-use crate::store::{Error, Session, Store};
+use crate::store::{Error, Session, Store, spans};
+use crate::telemetry::TARGET;
 
 /// After a reading, the pause is this many times what the reading took, within these bounds. So
 /// a larger table is read less often, and one connection is busy for 1% of the time.
