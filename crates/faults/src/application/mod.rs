@@ -1,7 +1,6 @@
 //! One process of an application: it makes the calls that it is asked to, and runs workers.
 
 mod calls;
-#[path = "../../../../examples/checkout/checkout.rs"]
 mod checkout;
 mod tally;
 mod workers;
