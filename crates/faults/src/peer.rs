@@ -63,7 +63,7 @@ impl<A: DeserializeOwned + Send + 'static> Peer<A> {
                 Frame::Question(serial, question) => {
                     let (peer, answer) = (self.clone(), answer(question));
                     tokio::spawn(async move {
-                        peer.send(&Frame::<(), _>::Answer(serial, answer.await))
+                        peer.send(&Frame::<(), _>::Answer(serial, answer.await));
                     });
                 }
                 Frame::Answer(serial, answer) => {

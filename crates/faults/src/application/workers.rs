@@ -18,17 +18,21 @@ pub(super) fn spawn(application: &Application, world: &World) {
     let worker = |store: &Store| {
         Worker::new(store).lease(LEASE).timeout(LEASE).poll_interval(Duration::from_millis(100))
     };
-    let [a, b, c, d, e] = std::array::from_fn(|_| world.clone());
     worker(&application.fast)
-        .handle(move |it: Envelope<order::Message>| send(a.clone(), it))
-        .handle(move |it: Envelope<checkout::Message>| send(b.clone(), it))
-        .reconcile(move |it: AnyOrder| inquire(c.clone(), it.id().uuid()))
-        .reconcile(move |it: AnyCheckout| inquire(d.clone(), it.id().uuid()))
+        .handle(with(world, send::<order::Message, _>))
+        .handle(with(world, send::<checkout::Message, _>))
+        .reconcile(with(world, |world, it: AnyOrder| inquire(world, it.id().uuid())))
+        .reconcile(with(world, |world, it: AnyCheckout| inquire(world, it.id().uuid())))
         .spawn();
     worker(&application.real)
-        .handle(move |it: Envelope<tally::Message>| send(e.clone(), it))
+        .handle(with(world, send::<tally::Message, _>))
         .retry(Retry::default().back_off(Duration::from_millis(20), Duration::from_millis(200)))
         .spawn();
+}
+
+fn with<T, F>(world: &World, function: fn(World, T) -> F) -> impl Fn(T) -> F + use<T, F> {
+    let world = world.clone();
+    move |argument| function(world.clone(), argument)
 }
 
 async fn send<M: Tagged, E: Tagged>(world: World, envelope: Envelope<M>) -> Handled<E> {

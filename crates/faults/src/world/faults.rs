@@ -49,6 +49,7 @@ impl Schedule {
 
     /// Does every kind of harm in a shuffled round, and more rounds until it is enough.
     pub async fn run(&self, is_enough: impl Fn() -> bool) -> Result<()> {
+        #[allow(clippy::enum_glob_use, reason = "the lists are about nothing else")]
         use Fault::*;
 
         let (inside, around): (&[_], &[_]) = match self.world.database.dialect {
