@@ -58,15 +58,16 @@ impl Claimant {
 }
 
 impl Session<'_> {
-    /// Leases due messages, each with the time of the claim.
+    /// Leases the messages that have fallen due since `from`, each with the time of the claim.
     pub async fn claim_messages<W: Workflow>(
         &mut self,
         claimant: Claimant,
         most: usize,
+        from: Option<Timestamp>,
     ) -> Result<Vec<(Letter<W>, Lease, Timestamp)>, Error> {
         let (token, since) = (Change::token(), Instant::now());
-        let values = self.claim(claimant, token, most);
-        let rows = self.request(&Request::Single(&CLAIM_MESSAGES, values.into())).await?;
+        let values = self.claim(claimant, token, most).into_iter().chain([from.into()]);
+        let rows = self.request(&Request::Single(&CLAIM_MESSAGES, values.collect())).await?;
         let read = |(_, mut record)| {
             let letter = Letter::<W>::read(&mut record)?;
             let (id, position) = (letter.instance.uuid(), Some(letter.position));

@@ -8,9 +8,10 @@ use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep_until};
 
 use super::Retry;
+use super::sweeps::Sweeps;
 use crate::machine::graph::Graph;
 use crate::store::{Claimant, Error, Session, Store, Work};
 
@@ -41,18 +42,26 @@ pub(super) struct Context {
 /// One claimed piece of work, from start to acknowledgement.
 pub(super) type Task = BoxFuture<'static, Result<(), Error>>;
 
+/// What one claim has brought.
+pub(super) struct Claimed {
+    pub tasks: Vec<Task>,
+    /// The latest due time among them, if the job can search on from there.
+    pub reached: Option<Timestamp>,
+}
+
 /// The outbox, the deadlines or the reconcilers of one workflow.
 pub(super) trait Job: Any + Send + Sync {
     fn graph(&self) -> &'static Graph;
 
     fn work(&self) -> Work;
 
-    /// Claims what is due, up to `most`.
+    /// Claims what is due, up to `most`. It may pass over what was due before `from`.
     fn run_once(
         self: Arc<Self>,
         context: Arc<Context>,
         most: usize,
-    ) -> BoxFuture<'static, Result<Vec<Task>, Error>>;
+        from: Option<Timestamp>,
+    ) -> BoxFuture<'static, Result<Claimed, Error>>;
 
     /// When the next work that is not due at `now` will be.
     fn next_due<'a>(
@@ -74,12 +83,12 @@ pub(super) async fn drive(
     context: Arc<Context>,
     mut stop: watch::Receiver<bool>,
 ) {
-    let Settings { concurrency, poll, .. } = context.settings;
+    let Settings { concurrency, poll, lease, .. } = context.settings;
     let (workflow, work) = (job.graph().name, job.work());
     let mut signal = context.store.shared.signals.subscribe(workflow, work);
     // Every transition signals, and few leave a deadline that is due, so those claims are spaced.
     let shortest = if work == Work::Messages { MOMENT } else { WORTH_ASKING };
-    let mut pause = shortest;
+    let (mut pause, mut sweeps) = (shortest, Sweeps::new(lease));
     let mut running = JoinSet::new();
     while !*stop.borrow() {
         while running.try_join_next().is_some() {}
@@ -89,16 +98,21 @@ pub(super) async fn drive(
             continue;
         }
         signal.mark_unchanged();
+        let (started, from) = (Instant::now(), sweeps.start());
         // Asked before the claim, or work that falls due between the two would be missed by both.
         let due = if pause > WORTH_ASKING { next_due(&*job, &context).await } else { None };
-        match job.clone().run_once(context.clone(), free).await {
-            Ok(tasks) => {
-                let claimed = tasks.len();
+        match job.clone().run_once(context.clone(), free, from).await {
+            Ok(Claimed { tasks, reached }) => {
+                sweeps.reach(reached);
+                if from.is_none() {
+                    sweeps.swept(started);
+                }
+                let is_behind = tasks.len() == free;
                 for task in tasks {
                     running.spawn(finish(workflow, task));
                     pause = shortest;
                 }
-                if claimed == free {
+                if is_behind {
                     continue;
                 }
             }
@@ -108,17 +122,22 @@ pub(super) async fn drive(
             }
         }
         let rested = Instant::now() + pause.min(poll);
-        // After a signal the pauses start short again, because the write that sent it may be part
-        // of a transaction that has yet to commit.
-        let signalled = async {
-            if work != Work::Messages {
-                sleep(shortest).await;
+        let rest = async {
+            tokio::select! {
+                // The pauses start short again, because the write that sent the signal may be part
+                // of a transaction that has yet to commit.
+                Ok(()) = signal.changed() => pause = shortest,
+                () = sleep_until(due.map_or(rested, |due| due.min(rested))) => {
+                    pause = pause.saturating_mul(2).min(poll);
+                }
             }
-            signal.changed().await
+            // Each search for instances is a sweep.
+            if work == Work::Instances {
+                sleep_until(sweeps.next.max(started + shortest)).await;
+            }
         };
         tokio::select! {
-            Ok(()) = signalled => pause = shortest,
-            () = sleep_until(due.map_or(rested, |due| due.min(rested))) => pause = pause.saturating_mul(2).min(poll),
+            () = rest => {}
             _ = stop.changed() => break,
         }
     }

@@ -17,6 +17,7 @@ mod job;
 mod queues;
 mod runs;
 mod sending;
+mod sweeps;
 
 pub use builder::Worker;
 pub use failure::{Failure, Retry};

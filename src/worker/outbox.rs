@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::Failure;
 use super::claim::Claim;
-use super::job::{Context, Job, Task};
+use super::job::{Claimed, Context, Job, Task};
 use super::sending::Sending;
 use crate::machine::graph::Graph;
 use crate::machine::{Id, Tagged, Workflow};
@@ -55,15 +55,17 @@ impl<W: Workflow> Job for Sender<W> {
         self: Arc<Self>,
         context: Arc<Context>,
         most: usize,
-    ) -> BoxFuture<'static, Result<Vec<Task>, Error>> {
+        from: Option<Timestamp>,
+    ) -> BoxFuture<'static, Result<Claimed, Error>> {
         Box::pin(async move {
-            let claimed =
-                context.session().await?.claim_messages::<W>(context.claimant, most).await?;
+            let mut session = context.session().await?;
+            let claimed = session.claim_messages::<W>(context.claimant, most, from).await?;
+            let reached = claimed.iter().filter_map(|(letter, ..)| letter.due_at).max();
             let task = |(letter, lease, claimed_at)| -> Task {
                 let sending = Sending { claim: Claim::new(&context, lease), letter, claimed_at };
                 Box::pin(Watch::handle(&sending.letter).over(sending.run(self.handler.clone())))
             };
-            Ok(claimed.into_iter().map(task).collect())
+            Ok(Claimed { tasks: claimed.into_iter().map(task).collect(), reached })
         })
     }
 

@@ -7,7 +7,7 @@ use futures_util::future::BoxFuture;
 use jiff::Timestamp;
 
 use super::claim::{Claim, Recorded};
-use super::job::{Context, Job, Task};
+use super::job::{Claimed, Context, Job, Task};
 use super::{ACTOR, Failure};
 use crate::decision::{Change, EntryKind, NewEntry, Note, Queue};
 use crate::machine::graph::Graph;
@@ -36,7 +36,8 @@ impl<A: Attendant> Job for A {
         self: Arc<Self>,
         context: Arc<Context>,
         most: usize,
-    ) -> BoxFuture<'static, Result<Vec<Task>, Error>> {
+        _from: Option<Timestamp>,
+    ) -> BoxFuture<'static, Result<Claimed, Error>> {
         Box::pin(async move {
             let mut session = context.session().await?;
             let now = session.now().await?;
@@ -58,7 +59,7 @@ impl<A: Attendant> Job for A {
                 let run = async move { claim.keep_during(attend(&*attendant, &claim)).await };
                 Box::pin(Watch::attend(A::GRAPH.name, lease.id).over(run))
             };
-            Ok(leases.into_iter().map(task).collect())
+            Ok(Claimed { tasks: leases.into_iter().map(task).collect(), reached: None })
         })
     }
 

@@ -100,8 +100,8 @@ async fn work_until_idle(jobs: &[(Arc<dyn Job>, Arc<Context>)]) -> Result<(), Er
     loop {
         let mut running = JoinSet::new();
         for (job, context) in jobs {
-            let tasks = job.clone().run_once(context.clone(), context.settings.concurrency);
-            running.extend(tasks.await?);
+            let claim = job.clone().run_once(context.clone(), context.settings.concurrency, None);
+            running.extend(claim.await?.tasks);
         }
         if running.is_empty() {
             return Ok(());

@@ -156,10 +156,12 @@ async fn a_message_that_commits_late_is_still_sent(db: Database) {
     let (slow, _) = db.with_clock();
     let id = posted(&store, &[]).await;
     let late = slow.deliver(id, Event::Emit { messages: vec![note(1)] });
-    let overtake = async || {
+    let mut desk = Desk::new();
+    let worker = desk.worker(&store).spawn();
+    let mut overtake = async || {
         clock.jump(Duration::from_hours(24));
         posted(&store, &[note(2)]).await;
-        assert_eq!(drain(&store).await, [note(2)]);
+        desk.next().await.answer(Ok(None));
     };
     // SQLite has one writer, so there only a clock that lags can make a message older.
     if db.is_postgres() {
@@ -171,7 +173,8 @@ async fn a_message_that_commits_late_is_still_sent(db: Database) {
         overtake().await;
         late.await.unwrap();
     }
-    assert_eq!(drain(&store).await, [note(1)]);
+    assert_eq!(desk.next().await.about.message, note(1));
+    worker.stop().await;
 }
 
 async fn an_idle_transaction_does_not_stop_delivery(db: Database) {
@@ -183,6 +186,39 @@ async fn an_idle_transaction_does_not_stop_delivery(db: Database) {
     posted(&db.store, &[note(1), note(2)]).await;
     assert_eq!(soon("all is sent", drain(&db.store)).await, [note(1), note(2)]);
     idle.rollback().await;
+}
+
+/// SQLite keeps old versions in its log, out of the way of new statements.
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn few_claims_wade_through_the_dead_rows_that_an_old_snapshot_keeps() {
+    const DEAD: i64 = 50_000;
+    let db = Database::postgres().await;
+    let mut old = db.begin().await;
+    old.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT FROM statewise_format")
+        .await;
+    let notes: Vec<_> = (0..100).map(note).collect();
+    posted(&db.store, &notes).await;
+    db.execute(&format!(
+        "CREATE TEMPORARY TABLE sent ON COMMIT DROP AS SELECT o.* \
+             FROM statewise_outbox o, generate_series(1, {DEAD}) WHERE position = 1; \
+         UPDATE sent SET id = gen_random_uuid(), due_at = due_at - interval '1h', state = 'sent'; \
+         INSERT INTO statewise_outbox SELECT * FROM sent"
+    ))
+    .await;
+    db.execute("DELETE FROM statewise_outbox WHERE state = 'sent'").await;
+
+    let (store, log) = (db.other_process().await, Log::default());
+    let worker = log.worker(&store, |_| Ok(None)).spawn();
+    eventually("all is sent", async || log.messages() == notes).await;
+    worker.stop().await;
+    // A connection reports its statistics as it closes.
+    store.close().await;
+    let index = "pg_stat_user_indexes WHERE indexrelname = 'statewise_outbox_due'";
+    let counted = format!("{index} AND idx_scan >= 100");
+    eventually("each claim is counted", async || db.count(&counted).await == 1).await;
+    assert_eq!(db.count(&format!("{index} AND idx_tup_read < 50 * {DEAD}")).await, 1);
+    old.rollback().await;
 }
 
 async fn an_undecodable_message_stops_only_its_own_instance(db: Database) {

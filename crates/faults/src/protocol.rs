@@ -16,6 +16,15 @@ pub struct Start {
     pub url: String,
     pub access: Access,
     pub now: Timestamp,
+    pub tempo: Tempo,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Tempo {
+    /// Short leases and timeouts and a fast clock, so that faults have their effect in seconds.
+    Hurried,
+    /// The library's own settings, and time at its real pace.
+    Ordinary,
 }
 
 /// How a process finds its SQLite file.

@@ -10,7 +10,7 @@ use statewise::Dialect;
 use tokio::time::sleep;
 
 use crate::checker::{self, Tables};
-use crate::protocol::Report;
+use crate::protocol::{Report, Tempo};
 use crate::world::{Database, Schedule, World};
 
 /// A run goes on until it has had every kind of fault, and at least these counts.
@@ -25,9 +25,9 @@ pub struct Plan {
 impl Plan {
     pub async fn run(self) -> Result<()> {
         println!("== {:?} under faults, seed {}", self.dialect, self.seed);
-        let (started, proxied) = (Instant::now(), self.dialect == Dialect::Postgres);
+        let started = Instant::now();
         let database = Database::create(self.dialect, Ok).await?;
-        let world = World::start(database, self.seed, self.clients, proxied).await?;
+        let world = World::start(database, self.seed, self.clients, Tempo::Hurried).await?;
         let (schedule, transitions) = (Schedule::new(&world, self.seed), AtomicU64::new(0));
         let is_enough =
             || transitions.load(Relaxed) >= self.transitions && schedule.count() >= self.faults;

@@ -8,6 +8,7 @@ use statewise::Dialect;
 use tokio::time::{Instant, sleep};
 
 use crate::checker::{self, Promise, Violations};
+use crate::protocol::Tempo;
 use crate::world::{Database, Fault, World};
 
 /// The check, the promise that rests on it, and the SQL with it and without.
@@ -51,7 +52,8 @@ async fn trial(
     edit: impl Fn(String) -> Result<String>,
 ) -> Result<Violations> {
     let world =
-        World::start(Database::create(Dialect::Postgres, edit).await?, seed, 32, false).await?;
+        World::start(Database::create(Dialect::Postgres, edit).await?, seed, 32, Tempo::Hurried)
+            .await?;
     let (until, mut rng) = (Instant::now() + Duration::from_secs(seconds), Rng::with_seed(seed));
     while Instant::now() < until {
         sleep(Duration::from_millis(100)).await;

@@ -1,12 +1,12 @@
 //! Steady load while an old snapshot keeps PostgreSQL from removing any dead row.
 
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use statewise::Dialect;
 use tokio::time::{Instant, sleep};
 
+use crate::protocol::Tempo;
 use crate::run::conclude;
 use crate::world::{Database, World};
 
@@ -16,8 +16,7 @@ const CLIENTS: usize = 64;
 pub async fn run(seed: u64, length: Duration) -> Result<()> {
     println!("== Postgres with an old snapshot for {length:?}, seed {seed}");
     let database = Database::create(Dialect::Postgres, Ok).await?;
-    let world = World::start(database, seed, CLIENTS, false).await?;
-    world.calm.store(true, Relaxed);
+    let world = World::start(database, seed, CLIENTS, Tempo::Ordinary).await?;
 
     println!("period    transitions/s  largest process  outbox");
     let (first_rate, first_memory) = measure(&world, "before", length / 10).await?;

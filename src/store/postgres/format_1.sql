@@ -456,7 +456,7 @@ END $$;
 
 CREATE FUNCTION statewise_claim_messages(
     of_workflow text, oldest_revision bigint, newest_revision bigint, fingerprint bigint,
-    claim bigint, lease_length bigint, most bigint, manual_now timestamptz
+    claim bigint, lease_length bigint, most bigint, manual_now timestamptz, due_from timestamptz
 )
 RETURNS TABLE (message statewise_outbox, now timestamptz)
 LANGUAGE plpgsql
@@ -473,7 +473,7 @@ BEGIN
         passed_by = NULL, attempts = o.attempts + 1
     WHERE o.ctid = ANY (ARRAY(
         SELECT d.ctid FROM statewise_outbox d
-        WHERE d.workflow = of_workflow AND d.due_at <= clock
+        WHERE d.workflow = of_workflow AND d.due_at BETWEEN coalesce(due_from, '-infinity') AND clock
             AND d.revision BETWEEN oldest_revision AND newest_revision
             AND (d.leased_until IS NULL OR d.leased_until <= real_now OR d.passed_by <> fingerprint)
         ORDER BY d.due_at LIMIT most FOR UPDATE SKIP LOCKED

@@ -5,7 +5,8 @@ UPDATE statewise_outbox SET
     passed_by = NULL, attempts = attempts + 1
 WHERE rowid IN (
     SELECT rowid FROM statewise_outbox
-    WHERE workflow = $1 AND due_at <= $8 AND revision BETWEEN $2 AND $3
+    WHERE workflow = $1 AND due_at BETWEEN coalesce($9, -1e18) AND $8
+        AND revision BETWEEN $2 AND $3
         AND (leased_until IS NULL OR leased_until <= unixepoch('subsec') * 1e6 OR passed_by <> $4)
     ORDER BY due_at LIMIT $7
 )

@@ -50,7 +50,7 @@ pub async fn run() -> Result<()> {
     let clock = ManualClock::at(start.now);
     let application = Arc::new(Application { fast: real.with_clock(&clock), real, clock });
     let world = Peer::new(tokio::io::stdout());
-    workers::spawn(&application, &world);
+    workers::spawn(&application, &world, start.tempo);
     world.serve(tokio::io::stdin(), |command| application.clone().obey(command)).await;
     Ok(())
 }

@@ -10,12 +10,15 @@ use super::Application;
 use super::checkout::checkout::{self, AnyCheckout};
 use super::tally::tally;
 use crate::peer::Peer;
-use crate::protocol::{LEASE, Parcel, Request, Response};
+use crate::protocol::{LEASE, Parcel, Request, Response, Tempo};
 
 type World = Arc<Peer<Response>>;
 
-pub(super) fn spawn(application: &Application, world: &World) {
+pub(super) fn spawn(application: &Application, world: &World, tempo: Tempo) {
     let worker = |store: &Store| {
+        if tempo == Tempo::Ordinary {
+            return Worker::new(store);
+        }
         Worker::new(store).lease(LEASE).timeout(LEASE).poll_interval(Duration::from_millis(100))
     };
     worker(&application.fast)

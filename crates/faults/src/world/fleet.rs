@@ -38,7 +38,8 @@ impl World {
     /// Kills the process in this place with SIGKILL, and starts another.
     pub(super) async fn restart(self: &Arc<Self>, place: usize, access: Access) -> Result<()> {
         self.fleet.kill(place).await?;
-        let start = Start { url: self.fleet.url.clone(), access, now: self.pass(Duration::ZERO) };
+        let (url, now) = (self.fleet.url.clone(), self.pass(Duration::ZERO));
+        let start = Start { url, access, now, tempo: self.tempo };
         let mut child = Command::new(std::env::current_exe()?)
             .arg(application::FLAG)
             // Not an argument, which other users of the machine could read: it holds a password.

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
-use statewise::Timestamp;
+use statewise::{Dialect, Timestamp};
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep};
 
@@ -25,11 +25,11 @@ pub use ledger::{Account, Ledger};
 
 use self::fleet::Fleet;
 use self::proxy::Proxy;
-use crate::protocol::Command;
+use crate::protocol::{Command, Tempo};
 
 const DAY: Duration = Duration::from_hours(24);
 
-/// The fast clock gains five seconds at each beat, so a deadline of five minutes takes three.
+/// How often the processes are told the time. In a hurry, five minutes pass in three seconds.
 const BEAT: Duration = Duration::from_millis(50);
 
 /// How long the work that is left may fail to shrink before it counts as stuck.
@@ -44,6 +44,7 @@ pub struct World {
     pub journal: Mutex<Vec<Try>>,
     /// Whether the provider and the callers behave.
     pub calm: AtomicBool,
+    tempo: Tempo,
     rng: Mutex<Rng>,
     now: Mutex<Timestamp>,
     calls: AtomicU64,
@@ -56,13 +57,14 @@ pub struct World {
 }
 
 impl World {
-    /// Starts the processes and sets this many clients to work. The proxy is for PostgreSQL.
+    /// Starts the processes and sets this many clients to work.
     pub async fn start(
         database: Database,
         seed: u64,
         clients: usize,
-        proxied: bool,
+        tempo: Tempo,
     ) -> Result<Arc<Self>> {
+        let proxied = database.dialect == Dialect::Postgres && tempo == Tempo::Hurried;
         let proxy = if proxied { Some(Proxy::before(&database.url).await?) } else { None };
         let url = proxy.as_ref().map_or(&database.url, |proxy| &proxy.url).clone();
         let world = Arc::new(Self {
@@ -71,7 +73,8 @@ impl World {
             proxy,
             ledger: Mutex::default(),
             journal: Mutex::default(),
-            calm: false.into(),
+            calm: (tempo == Tempo::Ordinary).into(),
+            tempo,
             rng: Rng::with_seed(seed).into(),
             now: Timestamp::now().into(),
             calls: 0.into(),
@@ -140,7 +143,7 @@ impl World {
     async fn keep_time(self: Arc<Self>) {
         loop {
             sleep(BEAT).await;
-            let now = self.pass(100 * BEAT);
+            let now = self.pass(if self.tempo == Tempo::Hurried { 100 * BEAT } else { BEAT });
             for peer in self.fleet.awake() {
                 tokio::spawn(async move { peer.ask(Command::SetClock(now)).await });
             }
