@@ -65,13 +65,13 @@ async fn reads_are_confined_to_a_set_of_scopes(db: Database) {
 }
 
 async fn a_state_that_the_declaration_lacks_can_be_listed(db: Database) {
-    let lost = created(&db.store).await.id();
+    let parked = created(&db.store).await.id();
     db.execute("UPDATE statewise_instances SET state = 'Parked'").await;
     created(&db.store).await;
 
     let list = || db.store.list::<statewise::order::AnyOrder>().stored_as("Parked");
     let ids: Vec<_> = list().await.unwrap().items.iter().map(|it| it.id).collect();
-    assert_eq!(ids, [lost]);
+    assert_eq!(ids, [parked]);
     assert_eq!(list().state("Created").stored_as("Created").await.unwrap().items.len(), 2);
 }
 
