@@ -1,5 +1,6 @@
 //! Measures statewise beside its peers, and prints Markdown. `scripts/bench` runs it.
 
+mod chart;
 mod contenders;
 mod databases;
 mod measure;
@@ -11,6 +12,9 @@ use measure::Effort;
 
 #[tokio::main]
 async fn main() {
+    if let Ok(round) = std::env::var(sections::telemetry::ROUND) {
+        return sections::telemetry::round(&round).await;
+    }
     let mut names: Vec<String> = std::env::args().skip(1).collect();
     let quick = names.iter().any(|name| name == "--quick");
     names.retain(|name| name != "--quick");

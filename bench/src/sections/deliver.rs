@@ -10,18 +10,12 @@ use crate::contenders::{Contender, create, delivering};
 use crate::databases::Database;
 use crate::measure::{Effort, Sample, Trial, callers, compare, deal};
 use crate::parcel::{self, AnyParcel, Event, Id, PLACE};
-use crate::report;
+use crate::{chart, report};
 
 pub async fn postgres(effort: Effort) {
-    report::header(&[
-        "callers",
-        "statewise",
-        "by hand",
-        "postgres-es",
-        "es-entity",
-        "dbos",
-        "ratio",
-    ]);
+    let names = ["statewise", "by hand", "postgres-es", "es-entity", "dbos"];
+    report::header(&[&["callers"], &names[..], &["ratio"]].concat());
+    let mut groups = Vec::new();
     for (count, targets) in
         [(1, (1.25, 2.0)), (16, (3.0, 4.0)), (64, (7.0, 10.0)), (256, (7.0, 10.0))]
     {
@@ -37,10 +31,15 @@ pub async fn postgres(effort: Effort) {
             delivering(&es_entity, count),
             dbos.stepping(count),
         ];
-        print(&count.to_string(), &compare(effort, &trials).await, targets);
+        let samples = compare(effort, &trials).await;
+        print(&count.to_string(), &samples, targets);
+        let label = if count == 1 { "1 caller".to_owned() } else { format!("{count} callers") };
+        groups.push((label, samples.iter().map(|sample| sample.rate).collect()));
         drop(trials);
         dbos.stop().await;
     }
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/target/performance.svg");
+    std::fs::write(path, chart::svg(&names, &groups)).unwrap();
 }
 
 pub async fn sqlite(effort: Effort) {
