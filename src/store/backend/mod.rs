@@ -89,6 +89,7 @@ pub(crate) enum Value<'a> {
     /// The time of a manual clock, or `None` for the database's own.
     Now(Option<Timestamp>),
     /// An array of the named composite type, or what SQLite has instead. Null if empty.
+    #[cfg_attr(not(feature = "postgres"), allow(dead_code, reason = "SQLite needs no name"))]
     Records(&'static str, Vec<Vec<Value<'a>>>),
 }
 

@@ -14,7 +14,11 @@ use super::backend::{
 pub(super) async fn connect(url: &str) -> Result<SqlitePool, Failure> {
     let options: SqliteConnectOptions = url.parse().map_err(failure)?;
     let options = options.create_if_missing(true).synchronous(SqliteSynchronous::Full);
-    let mut first = options.connect().await.map_err(failure)?;
+    // SQLite does not say which file it cannot open.
+    let mut first = options.connect().await.map_err(|error| {
+        let path = options.get_filename().display();
+        failure(sqlx::Error::Configuration(format!("cannot open {path}: {error}").into()))
+    })?;
     let file: String = sqlx::query_scalar("SELECT file FROM pragma_database_list WHERE seq = 0")
         .fetch_one(&mut first)
         .await
