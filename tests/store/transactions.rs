@@ -85,7 +85,7 @@ async fn no_refusal_spoils_the_transaction(db: Database) {
 }
 
 async fn a_reference_taken_while_the_transaction_waits_leaves_it_usable(db: Database) {
-    let (mut rival, mut tx) = (db.begin().await, db.begin().await);
+    let (mut rival, mut tx) = (db.begin().await, read_committed(&db).await);
     db.store.save(numbered("acme", 1)).within(rival.get()).await.unwrap();
     let lost = behind(rival, db.store.save(numbered("acme", 1).assign()).within(tx.get()));
     assert_fails!(lost, Error::ReferenceTaken { field: "number", .. });
@@ -96,11 +96,20 @@ async fn a_reference_taken_while_the_transaction_waits_leaves_it_usable(db: Data
 
 async fn a_race_lost_in_a_transaction_is_decided_again(db: Database) {
     let id = tickets::open(&db.store).await;
-    let (mut rival, mut tx) = (db.begin().await, db.begin().await);
+    let (mut rival, mut tx) = (db.begin().await, read_committed(&db).await);
     db.store.deliver(id, note("first")).within(rival.get()).await.unwrap();
     behind(rival, db.store.deliver(id, note("second")).within(tx.get())).await.unwrap();
     tx.commit().await;
     assert_eq!(tickets::notes(&db.store, id).await, ["first", "second"]);
+}
+
+/// A transaction that can go on after losing a race, whatever the server's default is.
+async fn read_committed(db: &Database) -> Tx {
+    let mut tx = db.begin().await;
+    if db.is_postgres() {
+        tx.execute("SET TRANSACTION ISOLATION LEVEL READ COMMITTED").await;
+    }
+    tx
 }
 
 /// Runs a call that must wait for a rival's transaction, which then commits.
