@@ -12,7 +12,7 @@ use super::lanes::Reply;
 use super::observer::Observer;
 use super::request::Request;
 use super::{Error, Session};
-use crate::decision::{Change, NewReference, Recalled, Snapshot, Undecided, saved};
+use crate::decision::{Change, Expect, NewReference, Recalled, Snapshot, Undecided, saved};
 use crate::machine::{Instance, graph::Graph};
 use crate::telemetry::traced;
 
@@ -201,6 +201,14 @@ impl Session<'_> {
 
     /// When a change was written, going by the token in its entries.
     async fn find_write(&mut self, change: &Change) -> Result<Option<Timestamp>, Error> {
+        // A typed value that lost only to a hold could still win once that is resolved, and the
+        // copy that got no reply may still be on its way.
+        if let Expect::Version(proof) = &change.expect {
+            let (workflow, id) = (change.graph.name, change.id);
+            if self.read(workflow, id, None).await?.is_some_and(|it| it.token == proof.token) {
+                return Err(Error::OutcomeUnknown { workflow, id });
+            }
+        }
         let after = change.review().map_or(0, |review| review.sequence);
         let values =
             [change.graph.name.into(), change.id.into(), after.into(), change.token.into()];

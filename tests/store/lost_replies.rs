@@ -115,6 +115,17 @@ async fn a_call_that_cannot_find_out_says_so() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_save_that_could_still_arrive_after_a_hold_does_not_claim_to_have_failed() {
+    let db = Database::postgres().await;
+    let (network, store) = Network::before(&db).await;
+    let ticket = store.save(new_ticket()).await.unwrap();
+    store.hold(ticket.id(), "support", "a question").await.unwrap();
+    let save = store.save(ticket.assign()).actor(UNLUCKY);
+    assert_fails!(network.losing(save), Error::OutcomeUnknown { .. });
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
 async fn a_worker_records_each_answer_once() {
     let db = Database::postgres().await;
     let (network, store) = Network::before(&db).await;
