@@ -29,6 +29,9 @@ const LINGER: Duration = Duration::from_millis(2);
 /// A busy lane gives its connection back this often, in case the application is waiting for one.
 const TENURE: Duration = Duration::from_millis(100);
 
+/// Fewer requests than this are not worth a second statement.
+const SMALLEST_SHARE: usize = 16;
+
 /// How often a lane lets other tasks run before it takes its next statement.
 const GATHERINGS: usize = 8;
 
@@ -141,6 +144,13 @@ impl Lanes {
         }
     }
 
+    /// The most requests for one statement: a lane's part of all that are waiting or running.
+    /// Otherwise the callers merge into one group, and the database idles while they decide.
+    fn share(&self) -> usize {
+        let outstanding = ROOM as usize - self.room.available_permits();
+        outstanding.div_ceil(LANES as usize).max(SMALLEST_SHARE)
+    }
+
     /// SQLite has one writer. A second would only sleep on its lock.
     fn can_start(&self, queue: &Queue, job: &Job) -> bool {
         queue.writing == 0 || !job.request.writes() || self.pool.dialect() != Dialect::Sqlite
@@ -227,11 +237,13 @@ impl Lane {
         let mut queue = lanes.queue();
         let mut admission = Admission::default();
         let mut taken: Vec<Job> = Vec::new();
+        let share = lanes.share();
         for _ in 0..queue.jobs.len() {
             let Some(job) = queue.jobs.pop_front().filter(|job| !job.reply.is_closed()) else {
                 continue;
             };
-            let shares = taken.first().is_none_or(|first| !first.alone && !job.alone);
+            let shares =
+                taken.len() < share && taken.first().is_none_or(|first| !first.alone && !job.alone);
             if !(shares && lanes.can_start(&queue, &job) && admission.admit(&job.request)) {
                 queue.jobs.push_back(job);
             } else if !job.taken.swap(true, Ordering::AcqRel) {
