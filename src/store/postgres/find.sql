@@ -1,11 +1,1 @@
--- A lookup without a field matches any but that of creation keys, whose name is empty.
-SELECT l.n, r.id
-FROM unnest($1) l
-CROSS JOIN LATERAL (
-    SELECT r.id FROM statewise_references r
-    WHERE r.value = l.value AND r.workflow = l.workflow AND r.field = l.field AND r.scope = l.scope
-    UNION ALL
-    SELECT r.id FROM statewise_references r
-    WHERE (l.field IS NULL OR l.scope IS NULL) AND r.value = l.value AND r.workflow = l.workflow
-        AND coalesce(r.field = l.field, r.field <> '') AND coalesce(r.scope = l.scope, true)
-) r
+SELECT * FROM statewise_find($1)

@@ -200,6 +200,50 @@ BEGIN
     ) i;
 END $$;
 
+CREATE FUNCTION statewise_read_entries(lookups statewise_lookup[])
+RETURNS TABLE (
+    n bigint, id uuid, sequence bigint, version bigint, revision bigint, kind text, from_state text,
+    to_state text, event text, message text, payload json, key text, actor text, reason text,
+    metadata json, detail text, deferred_at bigint, at timestamptz
+)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off
+AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT l.n, h.id, h.sequence, h.version, h.revision, h.kind, h.from_state, h.to_state,
+        h.event, h.message, h.payload, h.key, h.actor, h.reason, h.metadata, h.detail, h.deferred_at, h.at
+    FROM unnest(lookups) l
+    CROSS JOIN LATERAL (
+        SELECT * FROM statewise_history h
+        WHERE h.id = l.id AND h.workflow = l.workflow AND h.sequence = l.sequence LIMIT 1
+    ) h;
+END $$;
+
+-- A lookup without a field matches any but that of creation keys, whose name is empty.
+CREATE FUNCTION statewise_find(lookups statewise_lookup[])
+RETURNS TABLE (n bigint, id uuid)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off
+AS $$
+#variable_conflict use_column
+BEGIN
+    RETURN QUERY
+    SELECT l.n, r.id
+    FROM unnest(lookups) l
+    CROSS JOIN LATERAL (
+        SELECT r.id FROM statewise_references r
+        WHERE r.value = l.value AND r.workflow = l.workflow AND r.field = l.field AND r.scope = l.scope
+        UNION ALL
+        SELECT r.id FROM statewise_references r
+        WHERE (l.field IS NULL OR l.scope IS NULL) AND r.value = l.value AND r.workflow = l.workflow
+            AND coalesce(r.field = l.field, r.field <> '') AND coalesce(r.scope = l.scope, true)
+    ) r;
+END $$;
+
 -- Whether a row is as a change expects it. The planner inlines this.
 CREATE FUNCTION statewise_expects(
     from_token bigint, from_version bigint, from_state text, from_sequence bigint, from_lease bigint,
