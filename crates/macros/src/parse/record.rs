@@ -51,7 +51,7 @@ pub fn parse(
 }
 
 fn field(kind: Kind, mut syntax: syn::Field, rules: &FieldRules) -> Result<Field> {
-    let Some(ident) = syntax.ident.clone() else {
+    let Some(ident) = syntax.ident.clone().filter(|ident| ident != "_") else {
         let message = "a field is stored under its name, so it needs one: `{ name: Type }`";
         return Err(Error::new_spanned(&syntax.ty, message));
     };
