@@ -54,7 +54,7 @@
 //! | take webhooks | [Events from outside](manual::events) | [`Store::deliver`], [`Outcome`] |
 //! | send messages and fire deadlines | [The worker](manual::worker) | [`Worker`] |
 //! | rename a state or add a field | [Changing a workflow](manual::changing) | [`assert_compatible`] |
-//! | test a workflow | [Testing](manual::testing) | the module `testing` |
+//! | test a workflow | [Testing](manual::testing) | [`testing`] |
 //! | draw it | | [`Diagram`] |
 //!
 //! The [`manual`] has the other topics. The crates `statewise-kafka` and `statewise-console` add
@@ -67,12 +67,21 @@
 //! | `postgres`, `sqlite` | [`Store`] and [`Worker`] on that database, through sqlx and tokio | yes |
 //! | `order` | [`order`], a ready-made workflow for orders that go to a provider | yes |
 //! | `testing` | the test kit. Enable it in `[dev-dependencies]` | |
-//! | `svg` | diagrams as SVG | |
+//! | `svg` | [`Diagram::svg`], a drawing that needs no outside program | |
 //! | `opentelemetry` | the trace context of a write, carried to its messages' handlers | |
 //! | `store` | the store's types with no database, for a library that leaves the choice to its user | |
 //!
 //! With none of them the crate is the typestate core alone, without sqlx or tokio.
-
+//!
+// In a build that lacks an item, its link leads to the feature that adds it.
+#![cfg_attr(
+    not(feature = "store"),
+    doc = "[`Store`]: #features\n[`Store::deliver`]: #features\n[`Call`]: #features",
+    doc = "[`Outcome`]: #features\n[`Worker`]: #features"
+)]
+#![cfg_attr(not(feature = "order"), doc = "[`order`]: #features")]
+#![cfg_attr(not(feature = "svg"), doc = "[`Diagram::svg`]: #features")]
+#![cfg_attr(not(feature = "testing"), doc = "[`testing`]: #features")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // The order workflow is declared as a user would, so its expansion says `statewise::`.
@@ -90,7 +99,7 @@ mod decision;
     not(any(feature = "postgres", feature = "sqlite")),
     allow(unused, reason = "no database implements the backend")
 )]
-pub mod store;
+mod store;
 #[cfg(feature = "store")]
 pub mod telemetry;
 #[cfg(feature = "testing")]
@@ -180,15 +189,42 @@ pub use machine::{
 pub use sqlx;
 
 #[cfg(feature = "store")]
-#[doc(inline)]
 pub use {
     decision::{Entry, EntryKind, First, Hold, Outcome},
     store::{
-        Address, Call, Connection, Counts, Creation, Cursor, Dialect, Error, Legacy, Letter,
-        ManualClock, Page, Purge, Report, Resolution, Status, Store,
+        Address, Call, Connection, Counts, Creation, Cursor, Dialect, Error, InvalidCursor, Letter,
+        ManualClock, Page, Resolution, Status, Store,
     },
     worker::{Envelope, Failure, Finding, Handled, Retry, RunningWorker, Worker},
 };
+
+/// What the jobs over a whole workflow take and return.
+///
+/// | call | takes or returns |
+/// | --- | --- |
+/// | [`Store::adopt`] | [`Legacy`](maintenance::Legacy) records, and an [`Adoption`](maintenance::Adoption) |
+/// | [`Store::preflight`] | a [`Report`](maintenance::Report) of what is [`Stranded`](maintenance::Stranded) |
+/// | [`Store::upgrade`] | one of each [`Error`] |
+/// | [`Store::audit`] | one of each [`Discrepancy`](maintenance::Discrepancy) |
+/// | [`Store::purge_finished`] | one of each [`Obstacle`](maintenance::Obstacle) |
+/// | [`Store::purge`] | a [`Purge`](maintenance::Purge) |
+/// | [`Store::export`] | an [`Export`](maintenance::Export) |
+#[cfg(feature = "store")]
+pub mod maintenance {
+    pub use crate::store::{
+        Adoption, Discrepancy, Exception, Export, Group, Item, Legacy, Obstacle, Purge, Report,
+        Standing, Stranded, Unadoptable,
+    };
+}
+
+/// The types that say which options a [`Call`] has. They seldom need to be written out, since the
+/// options themselves are methods of the call.
+#[cfg(feature = "store")]
+pub mod options {
+    pub use crate::store::{
+        Counting, DeadLetters, Delivery, Excerpt, Listing, Pager, Paging, Recording, Review, Sweep,
+    };
+}
 
 /// What it takes to read the streams of listings, exports and reports, from `futures-util`.
 ///

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use sqlx::SqlitePool;
-use statewise::store::Adoption;
-use statewise::{Error, Legacy, Store, Timestamp, Uuid};
+use statewise::maintenance::{Adoption, Legacy};
+use statewise::{Error, Store, Timestamp, Uuid};
 
 use crate::returns::rma::AnyRma;
 

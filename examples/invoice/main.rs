@@ -65,7 +65,7 @@ async fn main() -> Result<(), Error> {
     println!("\n4. Support asks: where is INV-1234?");
     for id in store.search(by_number("INV-1234")).await? {
         let status = store.status(id).await?;
-        let (state, since, next) = (status.state, status.since, status.allowed.join(" or "));
+        let (state, since, next) = (status.state, status.entered_at, status.allowed.join(" or "));
         println!("   {} has been {state} since {since:.0}.", name(&status.instance?));
         println!("     What can happen next: {}.", if next.is_empty() { "nothing" } else { &next });
     }

@@ -53,7 +53,7 @@ pub async fn run(
     let stuck = store.list::<Order<Submitting>>().overdue().await?.items;
     reconciling(worker, provider.clone()).run_until_idle().await?;
     for status in stuck {
-        let waited = status.as_of.duration_since(status.since).as_mins();
+        let waited = status.as_of.duration_since(status.entered_at).as_mins();
         let number = status.instance?.data().number.clone();
         writeln!(out, "{number} was stuck in {} for {waited} minutes:", status.state)?;
         print_timeline(store, status.id, out).await?;

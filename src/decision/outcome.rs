@@ -88,29 +88,31 @@ pub(crate) enum Verdict {
     Rejected(Refusal),
 }
 
+/// A macro, because a function could not serve both a value and a reference.
+macro_rules! instance_of {
+    ($outcome:expr) => {
+        match $outcome {
+            Outcome::Applied { instance, .. }
+            | Outcome::Duplicate { instance, .. }
+            | Outcome::Ignored { instance }
+            | Outcome::Deferred { instance }
+            | Outcome::Escalated { instance, .. }
+            | Outcome::Rejected { instance, .. } => instance,
+        }
+    };
+}
+
 impl<W> Outcome<W> {
     /// The instance as the call left it.
     #[must_use]
     pub fn instance(&self) -> &W {
-        let (Self::Applied { instance, .. }
-        | Self::Duplicate { instance, .. }
-        | Self::Ignored { instance }
-        | Self::Deferred { instance }
-        | Self::Escalated { instance, .. }
-        | Self::Rejected { instance, .. }) = self;
-        instance
+        instance_of!(self)
     }
 
     /// The instance as the call left it, ready for a typed transition and `save`.
     #[must_use]
     pub fn into_instance(self) -> W {
-        let (Self::Applied { instance, .. }
-        | Self::Duplicate { instance, .. }
-        | Self::Ignored { instance }
-        | Self::Deferred { instance }
-        | Self::Escalated { instance, .. }
-        | Self::Rejected { instance, .. }) = self;
-        instance
+        instance_of!(self)
     }
 
     /// Which outcome this is, without its contents.
@@ -129,7 +131,7 @@ impl<W> Outcome<W> {
 
 impl<W: Workflow> fmt::Display for Outcome<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (kind, state) = (self.kind(), self.instance().view().1.name());
+        let (kind, state) = (self.kind(), self.instance().state_name());
         match self {
             Self::Applied { from, to, .. } if *to != state => {
                 write!(f, "{kind}: {from} -> {to}, then on to {state}")

@@ -30,7 +30,7 @@ pub fn tried<I: Instance>(
 }
 
 pub fn no_transition<I: Instance>(instance: I, event: &EventOf<I>) -> Stepped<I::Workflow> {
-    let refusal = Refusal::NoTransition { event: event.name(), state: instance.view().1.name() };
+    let refusal = Refusal::NoTransition { event: event.name(), state: instance.state_name() };
     Err(Refused::new(instance.into_any(), refusal))
 }
 

@@ -3,7 +3,17 @@
 //! The macro writes one [`Graph`] per workflow, and everything that needs the transition table
 //! reads it there. States, events and messages are numbered in the order of their declaration.
 //!
-//! These structs are for reading. Only the macro builds them, and any release may add a field.
+//! These structs are for reading. Only the macro builds them, and any release may add a field, so
+//! end a pattern with `..`.
+//!
+//! ```
+//! use statewise::{Workflow, order::AnyOrder};
+//!
+//! let graph = AnyOrder::GRAPH;
+//! let failed = graph.state_index("Failed").unwrap();
+//! let event = graph.states[failed].deadline.unwrap().event.unwrap();
+//! assert_eq!(graph.events[event].variant.name, "CancelRequested");
+//! ```
 
 use std::time::Duration;
 
@@ -160,7 +170,7 @@ pub enum Answer {
     /// It contradicts what we know: the instance is held for review.
     Escalate,
     /// It is escalated, but the instance is not held.
-    Alert,
+    EscalateWithoutHold,
     /// The sender is told that it is not allowed.
     Reject,
 }
@@ -191,14 +201,19 @@ impl Graph {
         (self.events.iter()).position(|event| event.variant.is_named(name))
     }
 
+    /// The index of the message with this name or alias.
+    #[must_use]
+    pub fn message_index(&self, name: &str) -> Option<usize> {
+        (self.messages.iter()).position(|message| message.variant.is_named(name))
+    }
+
     /// The transitions that an event has from a state.
     pub fn transitions_of(&self, state: usize, event: usize) -> impl Iterator<Item = &Transition> {
         (self.transitions.iter()).filter(move |it| it.from == state && it.event == event)
     }
 
     /// What becomes of an event that takes no transition, where no declared answer applies.
-    #[must_use]
-    pub fn undeclared_answer(&self, state: usize, event: usize) -> Answer {
+    pub(crate) fn undeclared_answer(&self, state: usize, event: usize) -> Answer {
         let refused_by_guard = self.transitions_of(state, event).next().is_some();
         // An event deferred at the end would wait for ever.
         let stranded = self.otherwise == Answer::Defer && self.states[state].terminal;
@@ -206,8 +221,7 @@ impl Graph {
     }
 
     /// The names of the events that have a transition from a state.
-    #[must_use]
-    pub fn events_from(&self, state: usize) -> Vec<&'static str> {
+    pub(crate) fn events_from(&self, state: usize) -> Vec<&'static str> {
         let from_here = self.transitions.iter().filter(|it| it.from == state);
         let mut events: Vec<usize> = from_here.map(|it| it.event).collect();
         events.sort_unstable();
@@ -216,8 +230,7 @@ impl Graph {
     }
 
     /// Whether a state undoes some step of a saga.
-    #[must_use]
-    pub fn undoes(&self, state: usize) -> bool {
+    pub(crate) fn undoes(&self, state: usize) -> bool {
         self.states.iter().any(|it| it.undone_by == Some(state))
     }
 }
@@ -235,8 +248,7 @@ impl Variant {
     }
 
     /// Whether this is its name or an alias, apart from letter case, spaces and separators.
-    #[must_use]
-    pub fn answers_to(&self, name: &str) -> bool {
+    pub(crate) fn answers_to(&self, name: &str) -> bool {
         fn folded(name: &str) -> impl Iterator<Item = char> {
             let is_separator = |c: char| c.is_whitespace() || matches!(c, '_' | '-' | '.');
             (name.chars().filter(move |&c| !is_separator(c))).flat_map(char::to_lowercase)

@@ -34,9 +34,8 @@ pub enum Refusal {
 pub struct Refused<I>(Box<(I, Refusal)>);
 
 impl<I> Refused<I> {
-    #[doc(hidden)]
     #[cold]
-    pub fn new(instance: I, refusal: Refusal) -> Self {
+    pub(crate) fn new(instance: I, refusal: Refusal) -> Self {
         Self(Box::new((instance, refusal)))
     }
 

@@ -10,7 +10,7 @@ use super::graph::{Answer, Graph};
 use super::json::{self, Unstorable};
 use super::rehydration::{Restoring, rehydrate};
 use super::upgrade::{Draft, InstanceDraft};
-use super::{Body, Fault, Origin, References, Refusal, Refused, Row, RowError, Seal, Tagged};
+use super::{Body, Fault, Id, Origin, References, Refusal, Refused, Row, RowError, Seal, Tagged};
 
 /// A declared workflow. Its any-state enum stands for it, as in `store.counts::<AnyOrder>()`.
 #[diagnostic::on_unimplemented(
@@ -99,7 +99,22 @@ pub type MessageOf<I> = <<I as Instance>::Workflow as Workflow>::Message;
 
 /// An instance of a workflow, in one state (`Order<Created>`) or in any (`AnyOrder`).
 ///
-/// These methods are on a trait so that their names can never clash with an event's.
+/// These methods are on a trait so that their names can never clash with an event's. `id`,
+/// `version`, `data` and `state_name` need no import, and are here for code that serves any workflow.
+///
+/// ```
+/// use statewise::Instance;
+/// use statewise::order::{Data, Event, Order};
+///
+/// fn describe(instance: &impl Instance) -> String {
+///     format!("{} at version {}", instance.state_name(), instance.version())
+/// }
+///
+/// let order = Order::new(Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?);
+/// assert!(order.check(&Event::RetryRequested).is_err());
+/// assert_eq!(describe(&order.apply(Event::SubmitRequested)?), "Submitting at version 1");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an instance of a workflow",
     label = "expected a type like `Order<Created>` or `AnyOrder`, with one of its own states"
@@ -128,6 +143,30 @@ pub trait Instance: Debug + Send + Sync + Sized + 'static {
 
     #[doc(hidden)]
     fn body_mut(&mut self, seal: Seal) -> &mut Body<Self::Workflow>;
+
+    /// The id.
+    #[must_use]
+    fn id(&self) -> Id<Self::Workflow> {
+        self.view().0.id()
+    }
+
+    /// How many transitions the instance has had, saved or not.
+    #[must_use]
+    fn version(&self) -> u64 {
+        self.view().0.version()
+    }
+
+    /// What the instance carries in every state.
+    #[must_use]
+    fn data(&self) -> &<Self::Workflow as Workflow>::Data {
+        self.view().0.data()
+    }
+
+    /// The name of the state, as it is stored.
+    #[must_use]
+    fn state_name(&self) -> &'static str {
+        self.view().1.name()
+    }
 
     /// The names of the events that have a transition from this state.
     ///

@@ -10,7 +10,7 @@
 //! | [`changing`] | aliases, revisions, rolling deploys and the checks before one |
 //! | [`adopting`] | importing existing records, or keeping your own table |
 //! | [`testing`] | the test kit |
-//! | [`operating`], [`telemetry`](crate::telemetry) | what to watch, and what to do when something is stuck |
+//! | [`operating`], [`telemetry`] | what to watch, and what to do when something is stuck |
 //! | [`audit_and_retention`] | proving the history, exporting it, and purging |
 //! | [`storage`] | the tables and their format |
 //!
@@ -18,11 +18,15 @@
 //!
 //! These pages are the files in the package's `docs/` directory. It also has those on diagrams,
 //! Kafka, the console, guarantees, performance, growing, other tools and the architecture.
+//!
+#![cfg_attr(feature = "store", doc = "[`telemetry`]: crate::telemetry")]
+#![cfg_attr(not(feature = "store"), doc = "[`telemetry`]: crate#features")]
 
 // A page links to another by a label, which it defines at its end as a file name. The first
 // definition of a label wins, so `links.md` redirects it to a module.
 macro_rules! pages {
     ($($name:ident: $file:literal,)*) => {$(
+        #[cfg_attr(not(feature = "store"), doc = "[telemetry]: crate#features")]
         #[doc = concat!(include_str!("links.md"), include_str!(concat!("../../docs/", $file)))]
         pub mod $name {}
     )*};

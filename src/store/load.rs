@@ -11,6 +11,7 @@ use crate::decision::{Note, Snapshot};
 use crate::machine::{Id, Instance, Reference, Workflow, limits};
 
 /// What finds an instance: its [`Id`] or a [`Reference`]. Both convert into this.
+#[non_exhaustive]
 pub enum Address<W> {
     /// Our id.
     Id(Id<W>),
@@ -201,11 +202,17 @@ impl<W> Clone for Address<W> {
     }
 }
 
-impl<W> fmt::Debug for Address<W> {
+impl<W> fmt::Display for Address<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Id(id) => id.fmt(f),
             Self::Reference(reference) => reference.fmt(f),
         }
+    }
+}
+
+impl<W> fmt::Debug for Address<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }

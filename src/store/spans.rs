@@ -43,7 +43,7 @@ macro_rules! watch {
 
 impl Watch {
     pub fn save<I: Instance>(instance: &I) -> Self {
-        watch!("save", I::Workflow::GRAPH.name, Some(instance.view().0.id().uuid()))
+        watch!("save", I::Workflow::GRAPH.name, Some(instance.id().uuid()))
     }
 
     /// A reference may be personal data, so the span waits for the [id](Self::found).

@@ -26,7 +26,7 @@ pub struct Status<I: Instance> {
     /// When it was created.
     pub created_at: Timestamp,
     /// When it entered its state.
-    pub since: Timestamp,
+    pub entered_at: Timestamp,
     /// When it took its latest transition, even one that stayed.
     pub updated_at: Timestamp,
     /// When its time in this state runs out.
@@ -66,7 +66,7 @@ impl Store {
     /// # let data = statewise::order::Data::new("A-1", "customer-7", "EUR", [("MUG", 2, 1250)])?;
     /// let id = store.save(Order::new(data).submit()).await?.id();
     /// let status = store.status(id).await?;
-    /// assert_eq!(status.deadline, Some(status.since + std::time::Duration::from_mins(5)));
+    /// assert_eq!(status.deadline, Some(status.entered_at + std::time::Duration::from_mins(5)));
     /// assert!(status.allowed.contains(&"ProviderAccepted"));
     /// # Ok(()) }
     /// ```
@@ -157,7 +157,7 @@ impl<I: Instance> From<Snapshot> for Status<I> {
             row: snapshot.row,
             scope: snapshot.scope,
             created_at: snapshot.created_at,
-            since: snapshot.timing.entered_at,
+            entered_at: snapshot.timing.entered_at,
             updated_at: snapshot.updated_at,
             deadline: snapshot.timing.deadline,
             hold: snapshot.hold,

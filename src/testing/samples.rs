@@ -100,7 +100,7 @@ impl<W: Workflow> Samples<W> {
     #[track_caller]
     pub fn reach_any(&self, state: &str) -> W {
         let mut starts = self.starts.iter().map(|start| start());
-        if let Some(there) = starts.find(|it| it.view().1.name() == state) {
+        if let Some(there) = starts.find(|it| it.state_name() == state) {
             return there;
         }
         let found = self.explore(|trial| {
@@ -114,7 +114,7 @@ impl<W: Workflow> Samples<W> {
             panic!("the samples do not lead to {state}\n{}", self.walk())
         };
         let mut instance = self.starts[start]();
-        let version = instance.view().0.version();
+        let version = instance.version();
         for entry in path.timeline().iter().filter(|entry| entry.version > version) {
             if let Some(event) = path.or_fail(entry.event::<W>()) {
                 instance = path.or_fail(instance.apply(event));

@@ -67,7 +67,7 @@ impl<W: Workflow> Attendant for Reconcilers<W> {
                 .decide(|it, _| Ok(Change { wake: wake(it), ..Change::reviewing(W::GRAPH, it) }))
                 .await;
         };
-        let run = Run::of_reconciler(W::GRAPH, claim.lease.id, instance.view().1.name());
+        let run = Run::of_reconciler(W::GRAPH, claim.lease.id, instance.state_name());
         let work = async move { reconciler(instance).await };
         let answer = claim.attempt(work).await;
         let finding = match run.end(&claim.context.store, answer) {

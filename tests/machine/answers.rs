@@ -52,8 +52,8 @@ fn the_wildcard_leaves_out_unguarded_transitions_and_named_answers() {
     let expected = [
         ("Open", Answer::Ignore, Some("is_old")),
         ("Waiting", Answer::Ignore, Some("is_old")),
-        ("Open", Answer::Alert, None),
-        ("Waiting", Answer::Alert, None),
+        ("Open", Answer::EscalateWithoutHold, None),
+        ("Waiting", Answer::EscalateWithoutHold, None),
         ("Closed", Answer::Reject, None),
     ];
     assert_eq!(answers_to("Reply"), expected);

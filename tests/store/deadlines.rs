@@ -127,7 +127,7 @@ async fn overdue(store: &Store) -> Vec<Id> {
 async fn a_deadline_is_set_and_cleared_by_the_write_that_enters_and_leaves(db: Database) {
     let id = waiting(&db.store).await;
     let status = db.store.status(id).await.unwrap();
-    assert_eq!(status.deadline, Some(status.since + HOUR));
+    assert_eq!(status.deadline, Some(status.entered_at + HOUR));
     db.store.deliver(id, Event::Close).await.unwrap();
     assert_eq!(db.store.status(id).await.unwrap().deadline, None);
 }

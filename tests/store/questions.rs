@@ -149,7 +149,7 @@ async fn a_status_says_where_since_when_and_what_next(db: Database) {
     }
     let status = store.status(id).await.unwrap();
     assert_eq!((&*status.state, status.overdue), ("Submitting", false));
-    let times = [status.created_at, status.since, status.updated_at, status.deadline.unwrap()];
+    let times = [status.created_at, status.entered_at, status.updated_at, status.deadline.unwrap()];
     assert_eq!(times, [0, 1, 2, 6].map(|minutes| start + MINUTE * minutes));
     let allowed =
         "StockReserved RequestPublished ProviderAccepted ProviderRejected CancelRequested";

@@ -17,22 +17,22 @@ pub struct Incoming<W: Workflow> {
 }
 
 pub(crate) enum Action<W: Workflow> {
-    Start(W),
+    Create(W),
     Deliver(Address<W>, W::Event),
     Skip,
 }
 
 impl<W: Workflow> Incoming<W> {
     /// An event for the instance with this id or reference.
-    pub fn event(to: impl Into<Address<W>>, event: W::Event) -> Self {
+    pub fn deliver(to: impl Into<Address<W>>, event: W::Event) -> Self {
         Self { action: Action::Deliver(to.into(), event), key: None }
     }
 
     /// A new instance, which may have taken transitions already.
     ///
     /// A record that is read again must give the same data, so take nothing in it from a clock.
-    pub fn start(instance: impl Instance<Workflow = W>) -> Self {
-        Self { action: Action::Start(instance.into_any()), key: None }
+    pub fn create(instance: impl Instance<Workflow = W>) -> Self {
+        Self { action: Action::Create(instance.into_any()), key: None }
     }
 
     /// The record is someone else's business.
@@ -51,11 +51,8 @@ impl<W: Workflow> Incoming<W> {
 impl<W: Workflow> fmt::Debug for Incoming<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.action {
-            Action::Start(instance) => write!(f, "start {instance:?}"),
-            Action::Deliver(Address::Id(id), event) => write!(f, "deliver {event:?} to {id}"),
-            Action::Deliver(Address::Reference(to), event) => {
-                write!(f, "deliver {event:?} to {to}")
-            }
+            Action::Create(instance) => write!(f, "create {instance:?}"),
+            Action::Deliver(to, event) => write!(f, "deliver {event:?} to {to}"),
             Action::Skip => f.write_str("skip"),
         }?;
         self.key.iter().try_for_each(|key| write!(f, " under key {key:?}"))

@@ -12,7 +12,7 @@ use crate::record::header;
 use crate::{Incoming, Record};
 
 /// Makes a new instance from JSON.
-pub(crate) type Starter<W> = Arc<dyn Fn(Id<W>, &str) -> serde_json::Result<W> + Send + Sync>;
+pub(crate) type Creator<W> = Arc<dyn Fn(Id<W>, &str) -> serde_json::Result<W> + Send + Sync>;
 
 /// What either format says.
 struct Parts<'a> {
@@ -36,7 +36,7 @@ struct Envelope<'a> {
 /// The error is the reason for a dead letter.
 pub(crate) fn decode<W: Workflow>(
     record: &Record,
-    starters: &HashMap<String, Starter<W>>,
+    creators: &HashMap<String, Creator<W>>,
 ) -> Result<Incoming<W>, String> {
     let body = str::from_utf8(record.payload()).map_err(|_| "the value is not UTF-8")?;
     let Parts { instance, name, payload, id: key } = match record.header(header::TYPE) {
@@ -44,14 +44,14 @@ pub(crate) fn decode<W: Workflow>(
         None => envelope(body)?,
     };
     let id = instance.parse::<Id<W>>().ok();
-    let incoming = if let Some(start) = starters.get(&name) {
-        let started = start(id.unwrap_or_else(Id::generate), payload);
-        Incoming::start(started.map_err(|error| format!("{name} starts no instance: {error}"))?)
+    let incoming = if let Some(create) = creators.get(&name) {
+        let created = create(id.unwrap_or_else(Id::generate), payload);
+        Incoming::create(created.map_err(|error| format!("{name} creates no instance: {error}"))?)
     } else {
         let json = tagged(&name, payload).map_err(|error| format!("the payload: {error}"))?;
         let event = W::Event::from_json(&json).map_err(|error| error.to_string())?;
         let by_reference = || Address::Reference(Reference::any_field(instance));
-        Incoming::event(id.map_or_else(by_reference, Address::Id), event)
+        Incoming::deliver(id.map_or_else(by_reference, Address::Id), event)
     };
     Ok(Incoming { key, ..incoming })
 }

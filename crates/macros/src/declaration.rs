@@ -128,7 +128,7 @@ pub enum Answer {
     Ignore,
     Defer,
     Escalate,
-    Alert,
+    EscalateWithoutHold,
     Reject,
 }
 

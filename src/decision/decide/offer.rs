@@ -76,7 +76,7 @@ impl<W: Workflow> Decision<'_, W> {
                 }
                 Verdict::Deferred
             }
-            Answer::Escalate | Answer::Alert => {
+            Answer::Escalate | Answer::EscalateWithoutHold => {
                 self.register(&offer)?;
                 let (event, state) = (offer.event.name(), self.instance.view().1.name());
                 let cause = match refusal {

@@ -66,7 +66,7 @@ fn participle(answer: Answer) -> &'static str {
         Answer::Ignore => "ignored",
         Answer::Defer => "deferred",
         Answer::Escalate => "escalated and held",
-        Answer::Alert => "escalated",
+        Answer::EscalateWithoutHold => "escalated",
         Answer::Reject => "rejected",
     }
 }

@@ -19,6 +19,7 @@ use crate::store::{Call, Error, Session, Store};
 /// What [`Store::purge`] did.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use = "the instance may still be there"]
+#[non_exhaustive]
 pub enum Purge {
     /// The instance is gone.
     Done,

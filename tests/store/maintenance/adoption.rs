@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use serde_json::json;
-use statewise::store::Unadoptable;
-use statewise::{EntryKind, Fault, Legacy, ManualClock, Timestamp, Uuid};
+use statewise::maintenance::{Legacy, Unadoptable};
+use statewise::{EntryKind, Fault, ManualClock, Timestamp, Uuid};
 
 use super::editions::first::{self, AnyFirst};
 use super::editions::{Sent, cast, filed};
@@ -43,7 +43,7 @@ async fn records_keep_their_ids_states_and_times(db: Database) {
     assert_eq!(db.count("statewise_outbox").await, 0, "no entry hook runs");
 
     let status = db.store.status(id(u128::MAX)).await.unwrap();
-    assert_eq!((status.created_at, status.since), (created, entered));
+    assert_eq!((status.created_at, status.entered_at), (created, entered));
     assert!(matches!(status.instance, Ok(AnyFirst::Paid(it)) if it.state().euros == 5));
 
     db.store.deliver(first::by_number("C-1"), first::Event::Assess).await.unwrap();

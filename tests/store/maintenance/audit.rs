@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, TryStreamExt};
-use statewise::{Legacy, Purge};
+use statewise::maintenance::{Legacy, Purge};
 
 use super::editions::extended::{self, AnyExtended};
 use super::editions::first::{self, AnyFirst};

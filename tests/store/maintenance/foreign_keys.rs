@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use statewise::Purge;
-use statewise::store::Obstacle;
+use statewise::maintenance::{Obstacle, Purge};
 
 use super::editions::first::{self, AnyFirst};
 use super::editions::paid;

@@ -2,7 +2,7 @@
 
 use futures_util::TryStreamExt;
 use futures_util::future::join_all;
-use statewise::store::Item;
+use statewise::maintenance::Item;
 
 use super::editions::extended::{self, AnyExtended};
 use super::editions::first::AnyFirst;

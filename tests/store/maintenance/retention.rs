@@ -4,8 +4,8 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use statewise::store::Obstacle;
-use statewise::{Envelope, Error, Failure, ManualClock, Purge, Worker};
+use statewise::maintenance::{Obstacle, Purge};
+use statewise::{Envelope, Error, Failure, ManualClock, Worker};
 
 use super::editions::first::{self, AnyFirst};
 use super::editions::third::{self, AnyThird};

@@ -106,8 +106,8 @@ async fn the_bulk_upgrade_reports_progress_and_resumes(db: Database) {
 
     let after = db.store.status::<AnyThird>(cast(ids[0])).await.unwrap();
     assert_eq!(
-        (after.row.version, after.since, after.updated_at),
-        (before.row.version, before.since, before.updated_at)
+        (after.row.version, after.entered_at, after.updated_at),
+        (before.row.version, before.entered_at, before.updated_at)
     );
 }
 

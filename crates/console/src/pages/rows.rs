@@ -24,8 +24,8 @@ pub fn row<W: Workflow>(visit: &Visit, case: &Case<W>) -> Markup {
             td { (name(visit, case)) }
             td { (parts::state(W::GRAPH, &status.state)) }
             td.when {
-                (parts::time(status.since))
-                small { (words::between(status.since, status.as_of)) " ago" }
+                (parts::time(status.entered_at))
+                small { (words::between(status.entered_at, status.as_of)) " ago" }
             }
             td.remarks {
                 @if case.fault.is_some() { (parts::badge(Tone::Bad, "Does not load")) }

@@ -23,7 +23,7 @@ pub fn heading<W: Workflow>(visit: &Visit, case: &Case<W>) -> Markup {
                     div { dt { "Scope" } dd { (words::shortened(scope, 80)) } }
                 }
                 div { dt { "Created" } dd { (time(status.created_at)) } }
-                div { dt { "In this state" } dd { (words::between(status.since, status.as_of)) } }
+                div { dt { "In this state" } dd { (words::between(status.entered_at, status.as_of)) } }
                 @if let Some(deadline) = status.deadline {
                     div {
                         dt { "Deadline" }
@@ -77,7 +77,7 @@ pub fn warnings<W: Workflow>(case: &Case<W>) -> Markup {
 /// "INV-1234 has been in Enriched since 10:32; next: Route"
 fn sentence<W: Workflow>(case: &Case<W>) -> Markup {
     let (graph, status) = (W::GRAPH, &case.status);
-    let (state, since) = (parts::state(graph, &status.state), time(status.since));
+    let (state, since) = (parts::state(graph, &status.state), time(status.entered_at));
     let has_ended = case.state_index().is_some_and(|index| graph.states[index].terminal);
     let next = next_events(case);
     html! {

@@ -67,8 +67,8 @@ async fn saga(store: &Store, config: &Config) -> Result {
     let publisher = Publisher::new(config, "/checkout")?;
     let worker = Worker::new(store).handle(publisher.handler(topic_of)).spawn();
     Consumer::<AnyCheckout>::new(store, config, "checkout", [topics::EVENTS])
-        .start("CheckoutStarted", Checkout::with_id)
-        .dead_letters(topics::DEAD_LETTERS)
+        .create_on("CheckoutStarted", Checkout::with_id)
+        .dead_letter_topic(topics::DEAD_LETTERS)
         .run_until(termination()?)
         .await?;
     worker.stop().await;

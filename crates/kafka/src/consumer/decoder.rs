@@ -8,14 +8,14 @@ use statewise::Workflow;
 use statewise::telemetry::TraceContext;
 
 use crate::incoming::Action;
-use crate::standard::{self, Starter};
+use crate::standard::{self, Creator};
 use crate::{Decoded, Incoming, Record};
 
 type Custom<W> = Box<dyn Fn(&Record) -> Decoded<W> + Send + Sync>;
 
 pub(super) struct Decoder<W: Workflow> {
     pub custom: Option<Custom<W>>,
-    pub starters: HashMap<String, Starter<W>>,
+    pub creators: HashMap<String, Creator<W>>,
 }
 
 /// All that a record says.
@@ -40,7 +40,7 @@ impl<W: Workflow> Decoder<W> {
             let custom = self.custom.as_ref().map_or(Ok(None), |decode| decode(record));
             let Incoming { action, key } = match custom.map_err(|error| error.to_string())? {
                 Some(incoming) => incoming,
-                None => standard::decode(record, &self.starters)?,
+                None => standard::decode(record, &self.creators)?,
             };
             Ok(Request { action, key: key.unwrap_or(identity), trace })
         };
@@ -52,7 +52,7 @@ impl<W: Workflow> Decoder<W> {
 
 impl<W: Workflow> Default for Decoder<W> {
     fn default() -> Self {
-        Self { custom: None, starters: HashMap::new() }
+        Self { custom: None, creators: HashMap::new() }
     }
 }
 

@@ -125,8 +125,8 @@ impl<W: Workflow> Dispatcher<W> {
         let request = self.sink.decoder.decode(&record);
         let action = request.as_ref().map_or(&Action::Skip, |request| &request.action);
         let (mut ahead, places) = partition.lines.join(offset, record.key(), action);
-        // The records ahead of a start may be waiting for it.
-        let overtakes = matches!(action, Action::Start(_));
+        // The records ahead of a creation may be waiting for it.
+        let overtakes = matches!(action, Action::Create(_));
         let span = tracing::info_span!(
             parent: None, "consume", topic = &*name.0, partition = name.1, offset, otel.kind = "consumer"
         );

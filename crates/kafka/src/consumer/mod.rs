@@ -24,7 +24,7 @@ use self::group::Group;
 use self::sink::Sink;
 use crate::{Config, Decoded, Error, Record};
 
-/// Starts instances of workflow `W` and delivers its events, from Kafka topics.
+/// Creates instances of workflow `W` and delivers its events, from Kafka topics.
 ///
 /// Any number of processes may run one in the same group.
 #[must_use = "a consumer does nothing until it is run"]
@@ -59,17 +59,17 @@ impl<W: Workflow> Consumer<W> {
         }
     }
 
-    /// Makes records of this type start an instance, as in `.start("OrderPlaced", Order::with_id)`.
+    /// Makes records of this type create an instance: `.create_on("OrderPlaced", Order::with_id)`.
     ///
     /// The function gets the payload, and the record's instance id. Where the record names its
     /// instance by a reference, it gets a new id.
-    pub fn start<P: DeserializeOwned, I: Instance<Workflow = W>>(
+    pub fn create_on<P: DeserializeOwned, I: Instance<Workflow = W>>(
         mut self,
         name: impl Into<String>,
-        start: impl Fn(Id<W>, P) -> I + Send + Sync + 'static,
+        create: impl Fn(Id<W>, P) -> I + Send + Sync + 'static,
     ) -> Self {
-        let starter = move |id, json: &str| Ok(start(id, serde_json::from_str(json)?).into_any());
-        self.decoder.starters.insert(name.into(), Arc::new(starter));
+        let creator = move |id, json: &str| Ok(create(id, serde_json::from_str(json)?).into_any());
+        self.decoder.creators.insert(name.into(), Arc::new(creator));
         self
     }
 
@@ -85,7 +85,7 @@ impl<W: Workflow> Consumer<W> {
     }
 
     /// Where records go that cannot be used: `<group>.dead-letters` unless set.
-    pub fn dead_letters(self, topic: impl Into<String>) -> Self {
+    pub fn dead_letter_topic(self, topic: impl Into<String>) -> Self {
         Self { dead_letters: topic.into(), ..self }
     }
 

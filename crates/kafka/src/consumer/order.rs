@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 
-use statewise::{Address, Workflow};
+use statewise::Workflow;
 use tokio::sync::oneshot;
 
 use crate::incoming::Action;
@@ -39,17 +39,13 @@ impl Lines {
         let (mut ahead, mut places) = (Ahead::default(), Places::default());
         let instance = match action {
             Action::Skip => return (ahead, places),
-            Action::Start(instance) => {
-                instance.to_row().ok().map(|row| self.hasher.hash_one(row.id))
-            }
-            Action::Deliver(Address::Id(id), _) => Some(self.hasher.hash_one(id.uuid())),
-            Action::Deliver(Address::Reference(it), _) => {
-                Some(self.hasher.hash_one(it.to_string()))
-            }
+            Action::Create(instance) => instance.id().to_string(),
+            Action::Deliver(to, _) => to.to_string(),
         };
+        let instance = self.hasher.hash_one(instance);
         let key = key.filter(|key| !key.is_empty()).map(|key| self.hasher.hash_one(key));
         // In one line twice, a record would wait for itself.
-        for line in instance.into_iter().chain(key.filter(|&key| Some(key) != instance)) {
+        for line in [instance].into_iter().chain(key.filter(|&key| key != instance)) {
             let (done, signal) = oneshot::channel();
             ahead.0.extend(self.last.insert(line, (offset, signal)).map(|(_, signal)| signal));
             places.0.push((line, done));

@@ -139,9 +139,9 @@ impl<W: Workflow> Sink<W> {
     async fn write(&self, Request { action, key, .. }: Request<W>) -> Result<Fate, Setback> {
         match action {
             Action::Skip => return Ok(Fate::Skipped),
-            Action::Start(instance) => match self.store.create(instance, key).actor(ACTOR).await {
+            Action::Create(instance) => match self.store.create(instance, key).actor(ACTOR).await {
                 Err(StoreError::Conflict { workflow, id }) => {
-                    let text = format!("{workflow} {id} exists, and another record started it");
+                    let text = format!("{workflow} {id} exists, and another record created it");
                     return Err(Setback::Unusable(Reason { kind: "exists", text }));
                 }
                 result => drop(result?),

@@ -108,6 +108,6 @@ async fn a_stuck_partition_is_paused_at_its_share_while_the_others_go_on() {
 #[tokio::test]
 async fn a_consumer_refuses_to_read_its_own_dead_letters() {
     let world = World::new(1).await;
-    let refused = world.consumer().dead_letters(EVENTS).run_until(async {}).await;
+    let refused = world.consumer().dead_letter_topic(EVENTS).run_until(async {}).await;
     assert!(matches!(refused, Err(Error::Settings(_))));
 }

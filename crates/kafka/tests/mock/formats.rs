@@ -30,7 +30,7 @@ async fn each_format_is_read_and_a_repeat_under_its_id_changes_nothing() {
             Some("heartbeat") => Some(Incoming::skip()),
             Some(key) => {
                 let n = str::from_utf8(record.payload())?.parse()?;
-                Some(Incoming::event(tally::by_name("A"), Event::Step { n }).key(key))
+                Some(Incoming::deliver(tally::by_name("A"), Event::Step { n }).key(key))
             }
         })
     }));
@@ -51,7 +51,8 @@ async fn what_cannot_be_used_becomes_a_dead_letter_with_its_bytes_and_the_reason
     let id = world.tally().await;
     let typed = |name| json!({ "workflowId": id, "type": name }).to_string().into_bytes();
     let long_id = "k".repeat(2000);
-    let cases: [(Vec<u8>, &str, &str, &str); 12] = [
+    let unsound = opened("new", "U").replace(r#""count":0"#, &format!(r#""count":{}"#, u32::MAX));
+    let cases: [(Vec<u8>, &str, &str, &str); _] = [
         (vec![0xff, 0], "", "undecodable", "UTF-8"),
         (vec![], "", "undecodable", "neither"),
         (b"[1]".into(), "", "undecodable", "neither"),
@@ -59,6 +60,7 @@ async fn what_cannot_be_used_becomes_a_dead_letter_with_its_bytes_and_the_reason
         (typed("Step"), "", "undecodable", "`n`"),
         (b"panic".into(), "", "panicked", "a decoder with a bug"),
         (step(id, u32::MAX).into(), "", "panicked", "a hook with a bug"),
+        (unsound.into(), "", "panicked", "an invariant with a bug"),
         (step(id, 7).into(), "", "rejected", "7 does not follow 0"),
         (step(id, 1).into(), &long_id, "unstorable", "limit"),
         (step("nobody", 1).into(), "", "not_found", "nobody"),
@@ -75,7 +77,7 @@ async fn what_cannot_be_used_becomes_a_dead_letter_with_its_bytes_and_the_reason
         Ok(None)
     });
     let consumer = Running::new(consumer);
-    world.commits(13).await;
+    world.commits(14).await;
     consumer.stop().await;
 
     assert_eq!(world.count(id).await, Some(1));

@@ -24,6 +24,7 @@ const WAIT: Duration = Duration::from_mins(1);
 #[statewise::workflow(name = "tally")]
 #[allow(clippy::trivially_copy_pass_by_ref, reason = "hooks take references")]
 pub mod tally {
+    #[invariant(is_sound(data.count))]
     pub struct Data {
         #[reference]
         pub name: String,
@@ -53,6 +54,12 @@ pub mod tally {
     fn is_next(count: &u32, n: &u32) -> Result<(), String> {
         assert!(*n != u32::MAX, "a hook with a bug");
         if *n == count + 1 { Ok(()) } else { Err(format!("{n} does not follow {count}")) }
+    }
+
+    #[allow(clippy::unnecessary_wraps, reason = "an invariant returns a result")]
+    fn is_sound(count: &u32) -> Result<(), String> {
+        assert!(*count != u32::MAX, "an invariant with a bug");
+        Ok(())
     }
 
     fn count(data: &mut Data) {
@@ -104,7 +111,7 @@ impl World {
     }
 
     pub fn consumer_on(&self, store: &Store) -> Consumer<AnyTally> {
-        Consumer::new(store, &self.config, "shop", [EVENTS]).start("Opened", Tally::with_id)
+        Consumer::new(store, &self.config, "shop", [EVENTS]).create_on("Opened", Tally::with_id)
     }
 
     pub async fn tally(&self) -> Id {

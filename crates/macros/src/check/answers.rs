@@ -72,7 +72,7 @@ fn verb(rule: &AnswerRule) -> &'static str {
     match rule.answer {
         Answer::Ignore => "ignores",
         Answer::Defer => "defers",
-        Answer::Escalate | Answer::Alert => "escalates",
+        Answer::Escalate | Answer::EscalateWithoutHold => "escalates",
         Answer::Reject => "rejects",
     }
 }

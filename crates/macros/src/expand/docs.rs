@@ -116,7 +116,7 @@ fn participle(answer: Answer) -> &'static str {
         Answer::Ignore => "ignored",
         Answer::Defer => "deferred",
         Answer::Escalate => "escalated",
-        Answer::Alert => "escalated without a hold",
+        Answer::EscalateWithoutHold => "escalated without a hold",
         Answer::Reject => "rejected",
     }
 }

@@ -82,7 +82,7 @@ fn answer_rule(attr: &Attribute, answer: Answer, known: &Known) -> Result<Answer
         return Err(Error::new_spanned(attr, message));
     }
     if hold.is_some_and(|hold| !hold.value) {
-        rule.answer = Answer::Alert;
+        rule.answer = Answer::EscalateWithoutHold;
     }
     Ok(rule)
 }
