@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use statewise::maintenance::Legacy;
 use statewise::{
-    Creation, Envelope, Failure, Finding, Legacy, ManualClock, Outcome, Resolution, Store, Uuid,
-    Worker,
+    Creation, Envelope, Failure, Finding, ManualClock, Outcome, Resolution, Store, Uuid, Worker,
 };
 
 use super::shipments::early;
