@@ -8,7 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use uuid::Uuid;
 
-use super::{Deadline, EntryKind, Hold, Note, Snapshot};
+use super::{Assumed, Deadline, EntryKind, Hold, Note, Snapshot};
 use crate::machine::graph::{Graph, Queueing};
 use crate::machine::{FieldValue, Proof, Row};
 
@@ -21,6 +21,8 @@ pub(crate) struct Change {
     pub id: Uuid,
     pub token: Token,
     pub expect: Expect,
+    /// What else must be stored, if this was decided on a guess.
+    pub assumed: Option<Assumed>,
     /// The worker's lease on the instance, which must still be held and ends with this change.
     pub lease: Option<Token>,
     /// The instance afterwards, if it took a transition, was created or was upgraded.
@@ -154,6 +156,7 @@ impl Change {
             id,
             token: Self::token(),
             expect,
+            assumed: None,
             lease: None,
             row: None,
             wake: None,
@@ -228,7 +231,13 @@ impl Change {
         let entries = self.entries.iter().map(|it| length(&it.payload) + length(&it.note.metadata));
         let messages = self.messages.iter().map(|it| it.payload.len());
         let references = self.references.iter().map(|it| it.reference.value.len());
-        row.chain(entries).chain(messages).chain(references).map(|bytes| bytes + 256).sum()
+        let assumed = self.assumed.iter().map(|it| it.data.len() + it.state_data.len());
+        row.chain(assumed)
+            .chain(entries)
+            .chain(messages)
+            .chain(references)
+            .map(|bytes| bytes + 256)
+            .sum()
     }
 }
 

@@ -8,6 +8,7 @@ mod change;
 mod deadline;
 mod decide;
 mod entry;
+mod guess;
 mod outcome;
 mod queue;
 mod snapshot;
@@ -20,6 +21,7 @@ pub(crate) use change::{
 pub(crate) use deadline::{Deadline, Timing, later};
 pub(crate) use decide::{Decision, Recalled, Undecided};
 pub use entry::{Entry, EntryKind};
+pub(crate) use guess::{Assumed, Guess};
 pub(crate) use outcome::Verdict;
 pub use outcome::{First, Outcome};
 pub(crate) use queue::Queue;

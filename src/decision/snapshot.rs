@@ -2,9 +2,10 @@
 
 use jiff::Timestamp;
 use serde::Serialize;
+use uuid::Uuid;
 
 use super::transitions::current_references;
-use super::{Timing, Token};
+use super::{Change, Timing, Token};
 use crate::machine::rehydration::rehydrate;
 use crate::machine::{Base, Fault, Origin, Proof, Row, RowError, Seal, Workflow};
 
@@ -43,6 +44,64 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
+    /// What the change that creates an instance at `now` is applied to.
+    pub fn blank(now: Timestamp) -> Self {
+        Self {
+            row: Row {
+                workflow: String::new(),
+                id: Uuid::nil(),
+                version: 0,
+                revision: 0,
+                state: String::new(),
+                state_data: String::new(),
+                data: String::new(),
+            },
+            token: 0,
+            sequence: 0,
+            entered_by: 0,
+            scope: None,
+            created_at: now,
+            updated_at: now,
+            timing: Timing { entered_at: now, deadline: None, fired: None },
+            hold: None,
+            deferred: Vec::new(),
+            deferred_due: false,
+            wake_queue: String::new(),
+            keyed: None,
+            now,
+        }
+    }
+
+    /// Becomes what a read would see after the change was written at `now`.
+    pub fn apply(&mut self, change: &Change, now: Timestamp) {
+        if let Some(new) = &change.row {
+            if new.row.version > self.row.version {
+                self.updated_at = now;
+            }
+            if let Some(count) = new.entered_by {
+                self.entered_by = self.sequence + count as u64;
+                self.timing.entered_at = now;
+            }
+            if let Some((created_at, entered_at)) = new.backdated {
+                (self.created_at, self.updated_at) = (created_at, entered_at);
+                self.timing.entered_at = entered_at;
+            }
+            self.timing = new.deadline.written(self.timing.entered_at, now);
+            (self.row, self.token) = (new.row.clone(), change.token);
+            self.scope.clone_from(&new.scope);
+        }
+        if let Some(review) = change.review() {
+            self.hold.clone_from(&review.hold);
+            self.deferred.clone_from(&review.deferred);
+            self.deferred_due = review.deferred_due;
+        }
+        if let Some(wake) = &change.wake {
+            self.wake_queue.clone_from(&wake.queue);
+        }
+        self.sequence += change.entries.len() as u64;
+        (self.keyed, self.now) = (None, now);
+    }
+
     pub fn proof(&self) -> Proof {
         Proof { version: self.row.version, token: self.token, state: self.row.state.clone() }
     }

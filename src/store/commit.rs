@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 use uuid::Uuid;
 
 use super::backend::{Failure, Lookup, Record, Trouble, sql};
@@ -12,9 +12,8 @@ use super::lanes::Reply;
 use super::observer::Observer;
 use super::request::Request;
 use super::{Error, Session};
-use crate::decision::{Change, Expect, NewReference, Recalled, Snapshot, Undecided, saved};
+use crate::decision::{Change, Expect, Guess, NewReference, Snapshot, saved};
 use crate::machine::{Instance, graph::Graph};
-use crate::telemetry::traced;
 
 /// How many changes of one call wait for a statement at a time.
 const IN_FLIGHT: usize = 512;
@@ -53,6 +52,17 @@ impl Session<'_> {
         Ok(at.map(|at| Written { change: change.clone(), at }))
     }
 
+    /// Keeps the instance as a write has left it, for its next event to be decided on.
+    ///
+    /// Not in the caller's transaction, which may yet be rolled back.
+    pub fn remember(&self, before: Option<Snapshot>, Written { change, at }: &Written) {
+        if !self.is_within()
+            && let Some(guess) = Guess::after(before, change, *at)
+        {
+            self.store.shared.guesses.keep((change.graph.name, change.id), guess);
+        }
+    }
+
     /// Writes many changes, each with a timeout of its own, and with a result for each in order.
     pub async fn commit_all(
         &mut self,
@@ -72,55 +82,6 @@ impl Session<'_> {
             async move { session.commit(&change).await }
         };
         stream::iter(changes).map(commit).buffered(IN_FLIGHT).collect().await
-    }
-
-    /// Reads an instance, decides and writes. A lost race is decided again on the fresh row.
-    ///
-    /// A change that carries a lease fails with a conflict once the lease is lost.
-    pub async fn decide<T>(
-        &mut self,
-        (workflow, id): (&'static str, Uuid),
-        key: Option<&str>,
-        mut decide: impl FnMut(&Snapshot, &Recalled) -> Result<(T, Change), Undecided>,
-    ) -> Result<(T, Written), Error> {
-        // A transaction that waited its turn could hold the lock that those ahead are waiting for.
-        let shared = (!self.is_within()).then(|| self.store.shared.clone());
-        let _turn = match &shared {
-            Some(shared) => {
-                let turn = timeout_at(self.deadline, shared.turns.take(workflow, id)).await;
-                Some(turn.map_err(|_| self.timeout(None))?)
-            }
-            None => None,
-        };
-        let mut recalled = Recalled::default();
-        let mut lost: Option<Arc<Change>> = None;
-        while Instant::now() < self.deadline {
-            let snapshot = self.read(workflow, id, key).await?;
-            let snapshot = snapshot.ok_or_else(|| Error::not_found(workflow, id))?;
-            let unmoved =
-                |it: &Arc<Change>| it.review().map(|it| it.sequence) == Some(snapshot.sequence);
-            if let Some(change) = lost.take().filter(unmoved) {
-                self.explain_loss(&change, &mut recalled).await?;
-            }
-            let (value, change) = loop {
-                match decide(&snapshot, &recalled) {
-                    Ok((value, change)) => break (value, Arc::new(traced(change))),
-                    Err(undecided) => {
-                        let sequences = wanted(undecided, workflow, id, &mut recalled)?;
-                        let entries = self.entries(workflow, id, &sequences).await?;
-                        recalled.entries.extend(sequences.into_iter().zip(entries));
-                    }
-                }
-            };
-            if change.is_empty() {
-                return Ok((value, Written { change, at: snapshot.now }));
-            }
-            if let Some(written) = self.commit(&change).await? {
-                return Ok((value, written));
-            }
-            lost = Some(change);
-        }
-        Err(self.timeout(None))
     }
 
     /// The first reference of a change that another instance has, and that instance.
@@ -214,54 +175,6 @@ impl Session<'_> {
             [change.graph.name.into(), change.id.into(), after.into(), change.token.into()];
         let found = self.query(&sql!(shared "written"), &values).await?.pop();
         Ok(found.map(|mut record| record.required()).transpose()?)
-    }
-
-    /// Finds out why a change lost although nothing happened to its instance.
-    async fn explain_loss(
-        &mut self,
-        change: &Change,
-        recalled: &mut Recalled,
-    ) -> Result<(), Error> {
-        let (workflow, id) = (change.graph.name, change.id);
-        match self.taken_reference(change).await? {
-            Some((new, owner)) => {
-                let error = reference_taken(change.graph, new, owner);
-                let stored = change.review().map_or(0, |review| review.sequence);
-                let Some(deferred) = new.deferred_at.filter(|&it| it <= stored) else {
-                    return Err(error);
-                };
-                recalled.spoiled.insert(deferred, error.to_string());
-                Ok(())
-            }
-            None if change.lease.is_some() || change.settlement.is_some() => {
-                Err(Error::Conflict { workflow, id })
-            }
-            None => self.pause().await,
-        }
-    }
-}
-
-/// The entries that a decision needs before it is tried again, or why there is no decision.
-pub(crate) fn wanted(
-    undecided: Undecided,
-    workflow: &'static str,
-    id: Uuid,
-    recalled: &mut Recalled,
-) -> Result<Vec<u64>, Error> {
-    match undecided {
-        Undecided::Recall(sequences) => Ok(sequences),
-        Undecided::Spoil(sequence, reason) => {
-            recalled.spoiled.insert(sequence, reason);
-            Ok(Vec::new())
-        }
-        Undecided::Unloadable(error) => Err(error.into()),
-        Undecided::Unstorable(cause) => Err(Error::Unstorable { workflow, cause }),
-        Undecided::KeyReused(key) => Err(Error::KeyReused { workflow, id, key }),
-        Undecided::TooManyDeferred => Err(Error::TooManyDeferred { workflow, id }),
-        Undecided::Refused(reason) => Err(Error::Refused { workflow, id, reason }),
-        Undecided::Held(cause) => Err(Error::Held { workflow, id, cause }),
-        Undecided::NotHeld => Err(Error::NotHeld { workflow, id }),
-        Undecided::Moved => Err(Error::Conflict { workflow, id }),
     }
 }
 

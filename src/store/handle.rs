@@ -10,6 +10,7 @@ use tokio::sync::Mutex;
 
 use super::backend::{Dialect, Pool};
 use super::declarations::Declarations;
+use super::guesses::Guesses;
 use super::lanes::Lanes;
 use super::signals::Signals;
 use super::turns::Turns;
@@ -28,9 +29,15 @@ pub struct Store {
 }
 
 pub(crate) struct Shared {
-    pub lanes: Arc<Lanes>,
+    pub pool: Arc<dyn Pool>,
+    pub clock: Option<ManualClock>,
     pub timeout: Duration,
+    /// How long a statement may take before its connection counts as dead.
+    pub patience: Duration,
+    pub reads: Arc<Lanes>,
+    pub writes: Arc<Lanes>,
     pub turns: Turns,
+    pub guesses: Guesses,
     /// Taken to retry a write that met a lock, so that all of those together occupy one lane.
     pub blocked: Mutex<()>,
     pub signals: Signals,
@@ -88,41 +95,48 @@ impl Store {
     #[must_use]
     pub fn with_timeout(&self, timeout: Duration) -> Self {
         let a_year = Duration::from_hours(365 * 24);
-        Self::new(self.shared.lanes.pool.clone(), self.clock().cloned(), timeout.min(a_year))
+        Self::new(self.shared.pool.clone(), self.clock().cloned(), timeout.min(a_year))
     }
 
     /// A store on the same pool that reads this clock instead of the database's.
     #[must_use]
     pub fn with_clock(&self, clock: &ManualClock) -> Self {
-        Self::new(self.shared.lanes.pool.clone(), Some(clock.clone()), self.shared.timeout)
+        Self::new(self.shared.pool.clone(), Some(clock.clone()), self.shared.timeout)
     }
 
     /// Which kind of database this is.
     #[must_use]
     pub fn dialect(&self) -> Dialect {
-        self.shared.lanes.pool.dialect()
+        self.shared.pool.dialect()
     }
 
     /// The pool, for the application's own queries and transactions, if it is one of `DB`.
     #[must_use]
     pub fn pool<DB: sqlx::Database>(&self) -> Option<&sqlx::Pool<DB>> {
-        (&*self.shared.lanes.pool as &dyn Any).downcast_ref()
+        (&*self.shared.pool as &dyn Any).downcast_ref()
     }
 
     /// Closes the pool, for every clone and for the application if it is the application's.
     pub async fn close(&self) {
-        self.shared.lanes.pool.close().await;
+        self.shared.pool.close().await;
     }
 
     pub(crate) fn clock(&self) -> Option<&ManualClock> {
-        self.shared.lanes.clock.as_ref()
+        self.shared.clock.as_ref()
     }
 
     fn new(pool: Arc<dyn Pool>, clock: Option<ManualClock>, timeout: Duration) -> Self {
+        let patience = timeout / 3;
+        let [reads, writes] = Lanes::open(&pool, clock.as_ref(), patience);
         let shared = Shared {
-            lanes: Lanes::new(pool, clock, timeout / 3),
+            pool,
+            clock,
             timeout,
+            patience,
+            reads,
+            writes,
             turns: Turns::default(),
+            guesses: Guesses::default(),
             blocked: Mutex::default(),
             signals: Signals::default(),
             meters: Meters::default(),

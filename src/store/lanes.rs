@@ -41,10 +41,10 @@ const ROOM: u32 = 8192;
 const UNIT_BYTES: usize = 4096;
 
 pub(crate) struct Lanes {
-    pub pool: Arc<dyn Pool>,
-    pub clock: Option<ManualClock>,
-    /// How long a statement may take before its connection counts as dead.
-    pub patience: Duration,
+    pool: Arc<dyn Pool>,
+    clock: Option<ManualClock>,
+    patience: Duration,
+    most: u32,
     queue: Mutex<Queue>,
     arrived: Notify,
     room: Arc<Semaphore>,
@@ -67,7 +67,6 @@ struct Queue {
     jobs: VecDeque<Job>,
     lanes: u32,
     idle: u32,
-    writing: u32,
 }
 
 struct Job {
@@ -88,22 +87,37 @@ struct Lane {
 #[derive(Clone, Copy, PartialEq)]
 enum Activity {
     Busy,
-    Writing,
     Idle,
     Ended,
 }
 
 impl Lanes {
-    pub fn new(pool: Arc<dyn Pool>, clock: Option<ManualClock>, patience: Duration) -> Arc<Self> {
-        let room = Arc::new(Semaphore::new(ROOM as usize));
-        Arc::new(Self {
-            pool,
-            clock,
-            patience,
-            queue: Mutex::default(),
-            arrived: Notify::new(),
-            room,
-        })
+    /// The lanes for reads and those for writes, which may be the same.
+    pub fn open(
+        pool: &Arc<dyn Pool>,
+        clock: Option<&ManualClock>,
+        patience: Duration,
+    ) -> [Arc<Self>; 2] {
+        let lanes = |most| {
+            Arc::new(Self {
+                pool: pool.clone(),
+                clock: clock.cloned(),
+                patience,
+                most,
+                queue: Mutex::default(),
+                arrived: Notify::new(),
+                room: Arc::new(Semaphore::new(ROOM as usize)),
+            })
+        };
+        // Half of the pool is left to the application.
+        match (pool.dialect(), (pool.max_connections() / 2).clamp(1, LANES)) {
+            // SQLite has one writer, and a connection loses its cache whenever another one writes.
+            (Dialect::Sqlite, LANES) => [lanes(1), lanes(1)],
+            (_, most) => {
+                let lanes = lanes(most);
+                [lanes.clone(), lanes]
+            }
+        }
     }
 
     /// Queues a request. If it has been sent by the deadline, its reply is still awaited.
@@ -129,15 +143,18 @@ impl Lanes {
         reply.unwrap_or_else(|_| Reply::Failed(Failure::silence()))
     }
 
+    /// Whether a lane would take a request at once.
+    pub fn is_idle(&self) -> bool {
+        let queue = self.queue();
+        queue.idle > 0 && queue.jobs.is_empty()
+    }
+
     fn push(self: &Arc<Self>, job: Job) {
-        // Half of the pool is left to the application.
-        let most = (self.pool.max_connections() / 2).clamp(1, LANES);
         let mut queue = self.queue();
-        let can_start = self.can_start(&queue, &job);
         queue.jobs.push_back(job);
-        if can_start && queue.idle > 0 {
+        if queue.idle > 0 {
             self.arrived.notify_one();
-        } else if can_start && queue.lanes < most {
+        } else if queue.lanes < self.most {
             queue.lanes += 1;
             drop(queue);
             tokio::spawn(Lane { lanes: self.clone(), activity: Activity::Busy }.run());
@@ -148,12 +165,7 @@ impl Lanes {
     /// Otherwise the callers merge into one group, and the database idles while they decide.
     fn share(&self) -> usize {
         let outstanding = ROOM as usize - self.room.available_permits();
-        outstanding.div_ceil(LANES as usize).max(SMALLEST_SHARE)
-    }
-
-    /// SQLite has one writer. A second would only sleep on its lock.
-    fn can_start(&self, queue: &Queue, job: &Job) -> bool {
-        queue.writing == 0 || !job.request.writes() || self.pool.dialect() != Dialect::Sqlite
+        outstanding.div_ceil(self.most as usize).max(SMALLEST_SHARE)
     }
 
     fn queue(&self) -> MutexGuard<'_, Queue> {
@@ -205,7 +217,7 @@ impl Lane {
             {
                 let mut queue = lanes.queue();
                 self.turn(&mut queue, Activity::Idle);
-                if queue.jobs.iter().any(|job| lanes.can_start(&queue, job)) {
+                if !queue.jobs.is_empty() {
                     self.turn(&mut queue, Activity::Busy);
                     return true;
                 }
@@ -231,9 +243,9 @@ impl Lane {
         }
     }
 
-    /// The oldest job that can start, and all that can share its statement.
-    fn take(&mut self) -> Vec<Job> {
-        let lanes = self.lanes.clone();
+    /// The oldest job, and all that can share its statement.
+    fn take(&self) -> Vec<Job> {
+        let lanes = &self.lanes;
         let mut queue = lanes.queue();
         let mut admission = Admission::default();
         let mut taken: Vec<Job> = Vec::new();
@@ -244,14 +256,11 @@ impl Lane {
             };
             let shares =
                 taken.len() < share && taken.first().is_none_or(|first| !first.alone && !job.alone);
-            if !(shares && lanes.can_start(&queue, &job) && admission.admit(&job.request)) {
+            if !(shares && admission.admit(&job.request)) {
                 queue.jobs.push_back(job);
             } else if !job.taken.swap(true, Ordering::AcqRel) {
                 taken.push(job);
             }
-        }
-        if taken.first().is_some_and(|job| job.request.writes()) {
-            self.turn(&mut queue, Activity::Writing);
         }
         if !queue.jobs.is_empty() && queue.idle > 0 {
             lanes.arrived.notify_one();
@@ -261,11 +270,8 @@ impl Lane {
 
     fn turn(&mut self, queue: &mut Queue, next: Activity) {
         let previous = std::mem::replace(&mut self.activity, next);
-        let moved = |count: u32, activity| {
-            count + u32::from(next == activity) - u32::from(previous == activity)
-        };
-        queue.idle = moved(queue.idle, Activity::Idle);
-        queue.writing = moved(queue.writing, Activity::Writing);
+        queue.idle += u32::from(next == Activity::Idle);
+        queue.idle -= u32::from(previous == Activity::Idle);
         queue.lanes -= u32::from(next == Activity::Ended && previous != Activity::Ended);
     }
 }

@@ -19,6 +19,7 @@ mod call;
 mod page;
 
 mod commit;
+mod deciding;
 mod declarations;
 mod leases;
 mod observer;
@@ -27,6 +28,7 @@ mod scopes;
 mod session;
 pub(crate) mod spans;
 
+mod guesses;
 mod lanes;
 mod request;
 mod signals;
@@ -63,7 +65,7 @@ pub use save::Creation;
 pub use status::{Excerpt, Status};
 
 #[cfg(feature = "testing")]
-pub(crate) use commit::wanted;
+pub(crate) use deciding::wanted;
 pub(crate) use leases::{Claimant, Lease};
 pub(crate) use session::Session;
 pub(crate) use signals::Work;

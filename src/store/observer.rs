@@ -30,8 +30,10 @@ impl<'a> Observer<'a> {
     pub fn sent(&self, change: &Change, at: Option<Timestamp>) {
         let handles = self.meters.of(change.graph);
         let Some(at) = at else {
-            // A creation that loses is a repeat, and a settlement has only lost its lease.
-            if matches!(change.expect, Expect::Version(_) | Expect::Sequence(..)) {
+            // A creation that loses is a repeat, a settlement has only lost its lease, and a
+            // guess has raced nobody.
+            let saw_row = matches!(change.expect, Expect::Version(_) | Expect::Sequence(..));
+            if saw_row && change.assumed.is_none() {
                 tracing::debug!(target: TARGET, workflow = change.graph.name, instance = %change.id, "conflict");
                 handles.inspect(|handles| handles.conflicts.increment(1));
             }

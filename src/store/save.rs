@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::commit::reference_taken;
 use super::spans::Watch;
 use super::{Call, Error, Recording, Session, Store};
-use crate::decision::{CREATION_KEY, Change, Decision, Expect, Note, Recorder, Undecided};
+use crate::decision::{CREATION_KEY, Change, Decision, Expect, Guess, Note, Recorder, Undecided};
 use crate::machine::{Instance, Origin, Workflow, json};
 use crate::telemetry::traced;
 
@@ -53,8 +53,10 @@ impl Store {
             Box::pin(Watch::save(&instance).over(async move {
                 let (note, ()) = options.checked(I::Workflow::GRAPH.name)?;
                 let change = change_of(&instance, &note)?;
+                let before = session.store.shared.guesses.take((change.graph.name, change.id));
                 loop {
                     if let Some(written) = session.commit(&change).await? {
+                        session.remember(before.map(Guess::into_snapshot), &written);
                         return Ok(written.rebase(instance));
                     }
                     session.make_way::<I::Workflow>(&change).await?;
@@ -101,6 +103,7 @@ impl Store {
                 }
                 let change = change_of(&instance, &note)?;
                 if let Some(written) = session.commit(&change).await? {
+                    session.remember(None, &written);
                     return Ok(Creation::New(written.rebase(instance)));
                 }
                 // The key sorts before the references, which a repeated request repeats too.

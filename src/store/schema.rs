@@ -76,7 +76,7 @@ impl Session<'_> {
 }
 
 async fn migrate(store: Store) -> Result<(), Error> {
-    let mut connection = store.shared.lanes.pool.acquire().await?;
+    let mut connection = store.shared.pool.acquire().await?;
     let link = connection.link().0;
     let result = migrate_locked(store, link).await;
     if result.is_err() {

@@ -49,7 +49,7 @@ impl<'c> Session<'c> {
     /// Starts the timeout anew, for the next step of a long job.
     pub fn restart(&mut self) {
         let shared = &self.store.shared;
-        self.deadline = Instant::now() + shared.timeout.saturating_sub(shared.lanes.patience);
+        self.deadline = Instant::now() + shared.timeout.saturating_sub(shared.patience);
         self.pause = Duration::ZERO;
     }
 
@@ -152,11 +152,14 @@ impl<'c> Session<'c> {
 
     /// Runs a request once.
     pub async fn send(&mut self, request: &Request, alone: bool) -> Reply {
-        let (lanes, end) = (&self.store.shared.lanes, self.end());
+        let (shared, end) = (&self.store.shared, self.end());
         let Some(link) = &mut self.link else {
+            // A lone caller stays on one connection, whose cache is warm.
+            let writer = request.writes() || shared.writes.is_idle();
+            let lanes = if writer { &shared.writes } else { &shared.reads };
             return lanes.submit(request.clone(), alone, self.deadline).await;
         };
-        let run = Request::run(std::slice::from_ref(request), *link, lanes.clock.as_ref(), true);
+        let run = Request::run(std::slice::from_ref(request), *link, shared.clock.as_ref(), true);
         match timeout_at(end, run).await {
             Ok(Ok(mut rows)) => Reply::Rows(rows.pop().unwrap_or_default()),
             Ok(Err(failure)) => Reply::Failed(failure),
@@ -189,7 +192,7 @@ impl<'c> Session<'c> {
         if let Some(link) = &mut self.link {
             return Ok(timeout_at(end, link.fetch(sql, values)).await.unwrap_or_else(silence));
         }
-        let acquired = timeout_at(self.deadline, self.store.shared.lanes.pool.acquire()).await;
+        let acquired = timeout_at(self.deadline, self.store.shared.pool.acquire()).await;
         let mut connection = match acquired.map_err(|_| self.timeout(None))? {
             Ok(connection) => connection,
             Err(failure) => return Ok(Err(failure)),
@@ -238,6 +241,6 @@ impl<'c> Session<'c> {
     }
 
     fn end(&self) -> Instant {
-        self.deadline + self.store.shared.lanes.patience
+        self.deadline + self.store.shared.patience
     }
 }

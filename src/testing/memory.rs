@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde_json::value::RawValue;
 
 use super::START;
-use crate::decision::{Change, Entry, EntryKind, NewEntry, Recalled, Snapshot, Timing, Undecided};
+use crate::decision::{Change, Entry, EntryKind, NewEntry, Recalled, Snapshot, Undecided};
 use crate::machine::Row;
 use crate::store::{Error, wanted};
 
@@ -24,22 +24,7 @@ pub struct Memory {
 impl Memory {
     /// Stores the change that creates an instance with this row.
     pub fn create(row: Row, change: &Change) -> Self {
-        let snapshot = Snapshot {
-            row,
-            token: change.token,
-            sequence: 0,
-            entered_by: 0,
-            scope: None,
-            created_at: START,
-            updated_at: START,
-            timing: Timing { entered_at: START, deadline: None, fired: None },
-            hold: None,
-            deferred: Vec::new(),
-            deferred_due: false,
-            wake_queue: String::new(),
-            keyed: None,
-            now: START,
-        };
+        let snapshot = Snapshot { row, ..Snapshot::blank(START) };
         let (timeline, messages, workflow) = (Vec::new(), Vec::new(), change.graph.name);
         let mut memory = Self { snapshot, timeline, messages, workflow, wake_at: None };
         memory.write(change);
@@ -82,29 +67,11 @@ impl Memory {
         let entries: Vec<_> = entries.map(|(at, new)| self.entry(change, at, new)).collect();
         self.messages.extend(change.messages.iter().map(|it| (it.name, it.payload.clone())));
         let stored = &mut self.snapshot;
-        if let Some(new) = &change.row {
-            if new.row.version > stored.row.version {
-                stored.updated_at = stored.now;
-            }
-            if let Some(count) = new.entered_by {
-                stored.entered_by = stored.sequence + count as u64;
-                stored.timing.entered_at = stored.now;
-            }
-            stored.timing = new.deadline.written(stored.timing.entered_at, stored.now);
-            (stored.row, stored.token) = (new.row.clone(), change.token);
-            stored.scope.clone_from(&new.scope);
-        }
-        if let Some(review) = change.review() {
-            stored.hold.clone_from(&review.hold);
-            stored.deferred.clone_from(&review.deferred);
-            stored.deferred_due = review.deferred_due;
-        }
+        stored.apply(change, stored.now);
         if let Some(wake) = &change.wake {
-            stored.wake_queue.clone_from(&wake.queue);
             let deferred = stored.deferred_due.then_some(stored.now);
             self.wake_at = wake.at.or(deferred).or(stored.timing.deadline);
         }
-        stored.sequence += entries.len() as u64;
         self.timeline.extend(entries);
     }
 

@@ -53,7 +53,7 @@ fn change((n, change): (usize, &Change)) -> Vec<Value<'_>> {
         Expect::Version(proof) | Expect::Sequence(proof, _) => Some(proof),
         Expect::Absent | Expect::Present => None,
     };
-    let (review, new) = (change.review(), change.row.as_ref());
+    let (review, new, assumed) = (change.review(), change.row.as_ref(), change.assumed.as_ref());
     let hold = review.and_then(|review| review.hold.as_ref());
     let deferred = review.map(|review| &review.deferred).filter(|deferred| !deferred.is_empty());
     let backdated = new.and_then(|new| new.backdated);
@@ -71,6 +71,10 @@ fn change((n, change): (usize, &Change)) -> Vec<Value<'_>> {
         proof.map(|proof| proof.version),
         proof.map(|proof| &*proof.state),
         change.lease,
+        assumed.and_then(|it| it.unused_key.as_deref()),
+        assumed.map(|it| &*it.state_data),
+        assumed.map(|it| &*it.data),
+        assumed.and_then(|it| it.deadline),
         review.map(|review| review.sequence),
         hold.map(|hold| hold.sequence),
         hold.map(|hold| hold.since),

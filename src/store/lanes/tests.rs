@@ -22,7 +22,7 @@ async fn queued(saves: usize, bytes: usize) -> usize {
     for _ in 0..saves {
         yield_now().await;
     }
-    let queued = store.shared.lanes.queue().jobs.len();
+    let queued = store.shared.writes.queue().jobs.len();
     drop(only_connection);
     assert_eq!(callers.join_all().await.into_iter().flatten().count(), saves);
     queued

@@ -150,6 +150,7 @@ CREATE TYPE statewise_settlement AS (
 CREATE TYPE statewise_change AS (
     n bigint, token bigint, workflow text, id uuid, revision bigint, creates boolean,
     from_token bigint, from_version bigint, from_state text, lease bigint,
+    unused_key text, from_state_data text, from_data text, from_deadline timestamptz,
     from_sequence bigint, held_by bigint, held_at timestamptz, hold_cause text,
     deferred text, deferred_due boolean,
     state text, version bigint, state_data text, data text, scope text, entered_by bigint,
@@ -245,13 +246,14 @@ BEGIN
 END $$;
 
 -- Whether a row is as a change expects it. The planner inlines this.
-CREATE FUNCTION statewise_expects(
-    from_token bigint, from_version bigint, from_state text, from_sequence bigint, from_lease bigint,
-    token bigint, version bigint, state text, sequence bigint, unhindered boolean, lease bigint
-) RETURNS boolean LANGUAGE sql IMMUTABLE
-RETURN (from_lease IS NULL OR lease = from_lease) AND (from_token IS NULL OR (
-    token = from_token AND version = from_version AND state = from_state
-    AND coalesce(sequence = from_sequence, unhindered)
+CREATE FUNCTION statewise_expects(c statewise_change, i statewise_instances)
+RETURNS boolean LANGUAGE sql STABLE
+RETURN (c.lease IS NULL OR i.lease = c.lease) AND (c.from_token IS NULL OR (
+    i.token = c.from_token AND i.version = c.from_version AND i.state = c.from_state
+    AND coalesce(i.sequence = c.from_sequence, i.held_by IS NULL AND NOT i.deferred_due)
+)) AND (c.from_data IS NULL OR (
+    i.state_data::text = c.from_state_data AND i.data::text = c.from_data
+    AND i.revision = c.revision AND i.deadline_at IS NOT DISTINCT FROM c.from_deadline
 ));
 
 -- Writes each change whose expectations hold. A written change comes back with the time, one that
@@ -361,10 +363,10 @@ BEGIN
         WHERE c.n <> ALL (lost) AND i.ctid = (
             SELECT i.ctid FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
             FOR NO KEY UPDATE SKIP LOCKED
-        ) AND c.creates = (i.state = '') AND statewise_expects(
-            c.from_token, c.from_version, c.from_state, c.from_sequence, c.lease,
-            i.token, i.version, i.state, i.sequence, i.held_by IS NULL AND NOT i.deferred_due, i.lease
-        )
+        ) AND c.creates = (i.state = '') AND statewise_expects(c, i) AND (c.unused_key IS NULL OR (
+            SELECT true FROM statewise_history h
+            WHERE h.id::text || h.key = c.id::text || c.unused_key AND h.key IS NOT NULL LIMIT 1
+        ) IS NULL)
         RETURNING c.n, c.token, c.workflow, c.id, c.revision, i.version, i.state,
             i.sequence - cardinality(c.entries) AS old_sequence,
             i.messages - cardinality(c.messages) AS old_messages,
@@ -457,9 +459,9 @@ BEGIN
         RETURN QUERY
         SELECT c.n, NULL::timestamptz FROM unnest(changes) c
         WHERE c.n <> ALL (written) AND (c.n = ANY (locked) OR c.n <> ALL (lost) AND NOT c.creates AND (
-            SELECT statewise_expects(
-                c.from_token, c.from_version, c.from_state, c.from_sequence, c.lease,
-                i.token, i.version, i.state, i.sequence, i.held_by IS NULL AND NOT i.deferred_due, i.lease
+            SELECT statewise_expects(c, i) AND NOT EXISTS (
+                SELECT FROM statewise_history h
+                WHERE h.id::text || h.key = c.id::text || c.unused_key AND h.key IS NOT NULL
             )
             FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
         ));

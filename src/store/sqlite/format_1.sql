@@ -126,7 +126,7 @@ CREATE TABLE statewise_declarations (
 -- and settlements are JSON arrays of arrays. backend/fields.rs fills them in the order used here.
 CREATE VIEW statewise_changes (
     n, token, workflow, id, revision, creates,
-    from_token, from_version, from_state, lease,
+    from_token, from_version, from_state, lease, unused_key, from_state_data, from_data, from_deadline,
     from_sequence, held_by, held_at, hold_cause, deferred, deferred_due,
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
@@ -134,7 +134,7 @@ CREATE VIEW statewise_changes (
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-    NULL, NULL, NULL, NULL, NULL
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
 WHERE false;
 
 CREATE TRIGGER statewise_write INSTEAD OF INSERT ON statewise_changes
@@ -145,6 +145,14 @@ BEGIN
             AND (NEW.from_token IS NULL OR (
                 i.token = NEW.from_token AND i.version = NEW.from_version AND i.state = NEW.from_state
                 AND coalesce(i.sequence = NEW.from_sequence, i.held_by IS NULL AND NOT i.deferred_due)
+            ))
+            AND (NEW.from_data IS NULL OR (
+                i.state_data = NEW.from_state_data AND i.data = NEW.from_data
+                AND i.revision = NEW.revision AND i.deadline_at IS NEW.from_deadline
+            ))
+            AND (NEW.unused_key IS NULL OR NOT EXISTS (
+                SELECT 1 FROM statewise_history h INDEXED BY statewise_history_key
+                WHERE h.id = NEW.id AND h.key = NEW.unused_key
             ))
             AND (NEW.lease IS NULL OR i.lease IS NEW.lease)
             AND (NEW.settlements IS NULL OR EXISTS (
