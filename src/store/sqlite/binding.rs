@@ -16,6 +16,11 @@ use crate::store::backend::{Columns, Value};
 /// since SQLite finds a numbered parameter by going through them all.
 const RECORDS: &str = "{records}";
 
+/// Most changes have one of each of these, so the first is bound field by field, but for its number.
+const SPREAD: [(&str, usize); 2] = [("statewise_entry", 14), ("statewise_message", 9)];
+
+static NULL: Value<'static> = Value::Int(None);
+
 pub(super) fn bind(
     sql: SqlStr,
     values: &[Value<'_>],
@@ -25,14 +30,13 @@ pub(super) fn bind(
         values.iter().try_for_each(|value| add(value, &mut arguments))?;
         return Ok((sql, arguments));
     };
+    records.iter().flatten().try_for_each(|value| add(value, &mut arguments))?;
     // Each length is a statement to prepare, so rows of nulls fill the list to one of few lengths.
-    let (width, rows) = (records.first().map_or(1, Vec::len), records.len().next_power_of_two());
+    let (width, rows) = (arguments.len() / records.len().max(1), records.len().next_power_of_two());
+    let nulls = std::iter::repeat_n(&NULL, width * (rows - records.len()));
+    nulls.chain(others).try_for_each(|value| add(value, &mut arguments))?;
     let row = format!("({})", vec!["?"; width].join(","));
     let sql = sql.as_str().replacen(RECORDS, &format!("VALUES {}", vec![&*row; rows].join(",")), 1);
-    let nulls = std::iter::repeat_n(&Value::Int(None), width * (rows - records.len()));
-    arguments.reserve(width * rows + others.len(), 0);
-    (records.iter().flatten().chain(nulls).chain(others))
-        .try_for_each(|value| add(value, &mut arguments))?;
     Ok((AssertSqlSafe(sql).into_sql_str(), arguments))
 }
 
@@ -46,8 +50,15 @@ fn add(value: &Value<'_>, arguments: &mut SqliteArguments) -> Result<(), BoxDynE
         Value::Time(time) => arguments.add(time.map(Timestamp::as_microsecond)),
         // The database runs in this process, so its clock is ours.
         Value::Now(time) => arguments.add(time.unwrap_or_else(Timestamp::now).as_microsecond()),
-        Value::Records(_, records) if records.is_empty() => arguments.add(None::<i64>),
-        Value::Records(_, records) => arguments.add(serde_json::to_string(records)?),
+        Value::Records(name, records) => {
+            let mut rest = records.iter();
+            if let Some(&(_, width)) = SPREAD.iter().find(|(spread, _)| spread == name) {
+                let first = rest.next().map_or(&[][..], Vec::as_slice);
+                (1..width).try_for_each(|at| add(first.get(at).unwrap_or(&NULL), arguments))?;
+            }
+            let rest = Some(rest.as_slice()).filter(|rest| !rest.is_empty());
+            arguments.add(rest.map(serde_json::to_string).transpose()?)
+        }
     }
 }
 

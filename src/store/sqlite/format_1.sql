@@ -122,19 +122,23 @@ CREATE TABLE statewise_declarations (
     transitions  TEXT NOT NULL
 ) STRICT;
 
--- A change is one insert into this view, so it is one statement. Its entries, messages, refs
--- and settlements are JSON arrays of arrays. backend/fields.rs fills them in the order used here.
+-- A change is one insert into this view, so it is one statement. backend/fields.rs fills it in the
+-- order used here. Lists are JSON arrays of arrays, but the first entry and message have columns.
 CREATE VIEW statewise_changes (
     n, token, workflow, id, revision, creates,
     from_token, from_version, from_state, lease, unused_key, from_state_data, from_data, from_deadline,
     from_sequence, held_by, held_at, hold_cause, deferred, deferred_due,
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
-    entries, messages, refs, settlements, now
+    e_kind, e_version, e_from_state, e_to_state, e_event, e_message, e_payload,
+    e_key, e_actor, e_reason, e_metadata, e_detail, e_deferred_at, entries,
+    m_id, m_name, m_payload, m_state, m_place, m_withdrawable, m_withdrawn, m_trace, messages,
+    refs, settlements, now
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
 WHERE false;
 
 CREATE TRIGGER statewise_write INSTEAD OF INSERT ON statewise_changes
@@ -186,14 +190,25 @@ BEGIN
     WHERE NEW.withdraws AND id = NEW.id AND workflow = NEW.workflow
         AND withdrawable AND queued AND NOT withdrawn AND lease <> NEW.token;
 
+    INSERT INTO statewise_new_entries VALUES (
+        NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, 1,
+        NEW.e_kind, NEW.e_version, NEW.e_from_state, NEW.e_to_state, NEW.e_event, NEW.e_message,
+        NEW.e_payload, NEW.e_key, NEW.e_actor, NEW.e_reason, NEW.e_metadata, NEW.e_detail,
+        NEW.e_deferred_at
+    );
+    INSERT INTO statewise_new_messages VALUES (
+        NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues, 1,
+        NEW.m_id, NEW.m_name, NEW.m_payload, NEW.m_state, NEW.m_place, NEW.m_withdrawable,
+        NEW.m_withdrawn, NEW.m_trace
+    );
     INSERT INTO statewise_additions VALUES (
         NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues,
-        jsonb(NEW.entries), jsonb(NEW.messages), NEW.refs
+        NEW.entries, NEW.messages, NEW.refs
     );
 
     UPDATE statewise_instances SET
-        sequence = sequence + coalesce(json_array_length(NEW.entries), 0),
-        messages = messages + coalesce(json_array_length(NEW.messages), 0),
+        sequence = sequence + (NEW.e_kind IS NOT NULL) + coalesce(json_array_length(NEW.entries), 0),
+        messages = messages + (NEW.m_id IS NOT NULL) + coalesce(json_array_length(NEW.messages), 0),
         queued = queued - NEW.dequeues + NEW.enqueues,
         state = coalesce(NEW.state, state),
         version = coalesce(NEW.version, version),
@@ -276,40 +291,70 @@ BEGIN
     );
 END;
 
-CREATE VIEW statewise_additions (id, workflow, revision, token, now, dequeues, entries, messages, refs)
-AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+CREATE VIEW statewise_new_entries (
+    id, workflow, revision, token, now, n, kind, version, from_state, to_state, event, message,
+    payload, key, actor, reason, metadata, detail, deferred_at
+) AS SELECT
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+    NULL, NULL, NULL
+WHERE false;
 
--- The OFFSET keeps each subquery apart, so that an element is extracted once and not once a column.
-
-CREATE TRIGGER statewise_add_entries INSTEAD OF INSERT ON statewise_additions
-WHEN NEW.entries IS NOT NULL
+CREATE TRIGGER statewise_add_entry INSTEAD OF INSERT ON statewise_new_entries
+WHEN NEW.kind IS NOT NULL
 BEGIN
     INSERT INTO statewise_history (
         id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
         event, message, payload, key, actor, reason, metadata, detail, deferred_at
     )
-    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
-        i.sequence + (e ->> '$[0]'), e ->> '$[1]', coalesce(e ->> '$[2]', i.version), e ->> '$[3]',
-        coalesce(e ->> '$[4]', i.state), e ->> '$[5]', e ->> '$[6]', e ->> '$[7]', e ->> '$[8]',
-        e ->> '$[9]', e ->> '$[10]', e ->> '$[11]', e ->> '$[12]', e ->> '$[13]'
-    FROM (SELECT jsonb_extract(NEW.entries, fullkey) AS e FROM json_each(NEW.entries) LIMIT -1 OFFSET 0)
-    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, i.sequence + NEW.n, NEW.kind,
+        coalesce(NEW.version, i.version), NEW.from_state, coalesce(NEW.to_state, i.state),
+        NEW.event, NEW.message, NEW.payload, NEW.key, NEW.actor, NEW.reason, NEW.metadata,
+        NEW.detail, NEW.deferred_at
+    FROM statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
 END;
 
-CREATE TRIGGER statewise_add_messages INSTEAD OF INSERT ON statewise_additions
-WHEN NEW.messages IS NOT NULL
+CREATE VIEW statewise_new_messages (
+    id, workflow, revision, token, now, dequeues, n, message_id, name, payload, state, place,
+    withdrawable, withdrawn, trace
+) AS SELECT
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+WHERE false;
+
+CREATE TRIGGER statewise_add_message INSTEAD OF INSERT ON statewise_new_messages
+WHEN NEW.message_id IS NOT NULL
 BEGIN
     INSERT INTO statewise_outbox (
         id, workflow, revision, attempts, lease, created_at, passed,
         position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
     )
     SELECT NEW.id, NEW.workflow, NEW.revision, 0, NEW.token, NEW.now, false,
-        i.messages + (m ->> '$[0]'), unhex(m ->> '$[1]'), m ->> '$[2]', m ->> '$[3]', m ->> '$[4]',
-        m ->> '$[5]' IS NOT NULL,
-        CASE WHEN coalesce(i.queued - NEW.dequeues + (m ->> '$[5]'), 1) = 1 THEN NEW.now END,
-        m ->> '$[6]', m ->> '$[7]', m ->> '$[8]'
-    FROM (SELECT jsonb_extract(NEW.messages, fullkey) AS m FROM json_each(NEW.messages) LIMIT -1 OFFSET 0)
-    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+        i.messages + NEW.n, NEW.message_id, NEW.name, NEW.payload, NEW.state, NEW.place IS NOT NULL,
+        CASE WHEN coalesce(i.queued - NEW.dequeues + NEW.place, 1) = 1 THEN NEW.now END,
+        NEW.withdrawable, NEW.withdrawn, NEW.trace
+    FROM statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+END;
+
+CREATE VIEW statewise_additions (id, workflow, revision, token, now, dequeues, entries, messages, refs)
+AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+CREATE TRIGGER statewise_add_entries INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.entries IS NOT NULL
+BEGIN
+    INSERT INTO statewise_new_entries
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
+        value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
+        value ->> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value ->> 12, value ->> 13
+    FROM json_each(NEW.entries);
+END;
+
+CREATE TRIGGER statewise_add_messages INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.messages IS NOT NULL
+BEGIN
+    INSERT INTO statewise_new_messages
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues,
+        value ->> 0, unhex(value ->> 1), value ->> 2, value ->> 3, value ->> 4, value ->> 5,
+        value ->> 6, value ->> 7, value ->> 8
+    FROM json_each(NEW.messages);
 END;
 
 CREATE TRIGGER statewise_add_references INSTEAD OF INSERT ON statewise_additions
