@@ -8,7 +8,7 @@ const BAR: usize = 18;
 const LEFT: f64 = 200.0;
 const WIDEST: f64 = 440.0;
 
-/// A group of bars for each label, with one bar for each name. The first is ours.
+/// A group of bars for each label, with one bar for each name. The first two are ours.
 pub fn svg(names: &[&str], groups: &[(String, Vec<f64>)]) -> String {
     let most = groups.iter().flat_map(|(_, rates)| rates).copied().fold(0.0, f64::max);
     let (mut bars, mut top) = (String::new(), 48);
@@ -17,7 +17,7 @@ pub fn svg(names: &[&str], groups: &[(String, Vec<f64>)]) -> String {
             .unwrap();
         for (index, (name, &rate)) in names.iter().zip(rates).enumerate() {
             let (width, colour) =
-                (rate / most * WIDEST, if index == 0 { "#2563eb" } else { "#b6bcc6" });
+                (rate / most * WIDEST, ["#2563eb", "#7aa2f7"].get(index).unwrap_or(&"#b6bcc6"));
             let (line, end, rate) = (top + 12, LEFT + width + 6.0, report::rate(rate));
             writeln!(
                 bars,

@@ -46,9 +46,9 @@ pub fn judged(ratio: f64, (least, goal): (f64, f64)) -> String {
     format!("{ratio:.2}×, {verdict}")
 }
 
-/// Our sample, the first, against the fastest of the others.
-pub fn against_fastest(samples: &[Sample], targets: (f64, f64)) -> String {
-    let rival = samples[1..].iter().max_by(|a, b| a.rate.total_cmp(&b.rate)).unwrap();
-    let worse = if samples[0].p99 > rival.p99 { "; **p99 is worse**" } else { "" };
-    judged(samples[0].rate / rival.rate, targets) + worse
+/// Our sample against the fastest of the others.
+pub fn against_fastest(ours: Sample, theirs: &[Sample], targets: (f64, f64)) -> String {
+    let rival = theirs.iter().max_by(|a, b| a.rate.total_cmp(&b.rate)).unwrap();
+    let worse = if ours.p99 > rival.p99 { "; **p99 is worse**" } else { "" };
+    judged(ours.rate / rival.rate, targets) + worse
 }

@@ -26,11 +26,14 @@ const LANES: u32 = 2;
 /// its own across a pause this short.
 const LINGER: Duration = Duration::from_millis(2);
 
-/// A busy lane gives its connection back this often, in case the application is waiting for one.
-const TENURE: Duration = Duration::from_millis(100);
+/// A busy lane gives its connection back after this long if the application may be waiting for it.
+const SHORT_TENURE: Duration = Duration::from_millis(100);
+
+/// Otherwise only so that the pool can retire it. The next one has cold caches.
+const LONG_TENURE: Duration = Duration::from_secs(30);
 
 /// Fewer requests than this are not worth a second statement.
-const SMALLEST_SHARE: usize = 16;
+const SMALLEST_SHARE: usize = 8;
 
 /// How often a lane lets other tasks run before it takes its next statement.
 const GATHERINGS: usize = 8;
@@ -178,7 +181,7 @@ impl Lane {
         let mut held: Option<(Box<dyn Pooled>, Instant)> = None;
         let mut company = false;
         while self.wait_for_work().await {
-            let (mut connection, since) = match held.take().filter(|it| it.1.elapsed() < TENURE) {
+            let (mut connection, since) = match held.take().filter(|it| self.may_keep(it.1)) {
                 Some(held) => held,
                 None => match self.lanes.pool.acquire().await {
                     Ok(connection) => (connection, Instant::now()),
@@ -207,6 +210,10 @@ impl Lane {
             self.turn(&mut self.lanes.clone().queue(), Activity::Idle);
             Job::answer_all(jobs, result);
         }
+    }
+
+    fn may_keep(&self, since: Instant) -> bool {
+        since.elapsed() < if self.lanes.pool.has_spare() { LONG_TENURE } else { SHORT_TENURE }
     }
 
     /// Returns `false`, and ends the lane, if no work comes while it lingers.

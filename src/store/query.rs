@@ -2,7 +2,9 @@
 
 use std::fmt::Write;
 
-use super::backend::{Record, Sql, Value};
+use sqlx::AssertSqlSafe;
+
+use super::backend::{Record, Value};
 use super::{Error, Session};
 
 /// Fixed fragments of SQL, and the values bound between them.
@@ -41,7 +43,7 @@ impl<'a> Query<'a> {
         session: &mut Session<'_>,
         read: impl Fn(&mut Record) -> sqlx::Result<T>,
     ) -> Result<Vec<T>, Error> {
-        let records = session.query(&Sql::Composed(self.text), &self.values).await?;
+        let records = session.query_text(AssertSqlSafe(self.text), &self.values).await?;
         Ok(records.into_iter().map(|mut record| read(&mut record)).collect::<Result<_, _>>()?)
     }
 }

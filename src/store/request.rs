@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use sqlx::SqlStr;
 use uuid::Uuid;
 
 use super::ManualClock;
@@ -66,15 +67,17 @@ impl Request {
         let now = Value::Now(clock.map(ManualClock::now));
         let lookups = || backend::lookups(requests.iter().flat_map(Self::lookups));
         let changes = |now| backend::changes(requests.iter().filter_map(Self::change), now);
+        let dialect = link.dialect();
+        let text = |sql: &Sql| SqlStr::from_static(sql.text(dialect));
         let records = match requests.first() {
             None => return Ok(Vec::new()),
-            Some(Self::Read(_)) => link.fetch(&sql!("read"), &[lookups(), now]),
-            Some(Self::Entries(_)) => link.fetch(&sql!("entries"), &[lookups()]),
-            Some(Self::Find(_)) => link.fetch(&sql!("find"), &[lookups()]),
-            Some(Self::Write(_)) if within => link.fetch(&WRITE_WITHIN, &changes(now)),
-            Some(Self::Write(_)) => link.fetch(&WRITE_SHARED, &changes(now)),
+            Some(Self::Read(_)) => link.fetch(text(&sql!("read")), &[lookups(), now]),
+            Some(Self::Entries(_)) => link.fetch(text(&sql!("entries")), &[lookups()]),
+            Some(Self::Find(_)) => link.fetch(text(&sql!("find")), &[lookups()]),
+            Some(Self::Write(_)) if within => link.fetch(text(&WRITE_WITHIN), &changes(now)),
+            Some(Self::Write(_)) => link.fetch(text(&WRITE_SHARED), &changes(now)),
             Some(Self::Single(sql, values)) => {
-                let records = link.fetch(sql, values).await?;
+                let records = link.fetch(text(sql), values).await?;
                 return Ok(vec![records.into_iter().map(|record| (0, record)).collect()]);
             }
         };

@@ -39,7 +39,7 @@ impl Store {
     ///
     /// There is one script for each format of the tables. Run each once, in order.
     pub fn schema(dialect: Dialect) -> impl Iterator<Item = &'static str> {
-        MIGRATIONS.iter().map(move |sql| sql.script(dialect))
+        MIGRATIONS.iter().map(move |sql| sql.text(dialect))
     }
 }
 
@@ -58,7 +58,7 @@ impl Session<'_> {
     /// The switch ignores SQLite's busy timeout, but `query` tries again.
     pub async fn enable_wal(&mut self) -> Result<(), Error> {
         if self.store.dialect() == Dialect::Sqlite {
-            self.query(&Sql::fixed(["PRAGMA journal_mode = WAL"; 2]), &[]).await?;
+            self.query_text("PRAGMA journal_mode = WAL", &[]).await?;
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ async fn migrate(store: Store) -> Result<(), Error> {
 
 async fn migrate_locked(store: Store, link: &mut dyn Link) -> Result<(), Error> {
     let dialect = store.dialect();
-    link.script(sql!("begin_migration").script(dialect)).await?;
+    link.script(sql!("begin_migration").text(dialect)).await?;
     let format = Session::unchecked(store, Some(link)).format().await?;
     for script in Store::schema(dialect).skip(format as usize) {
         link.script(script).await?;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use sqlx::{SqlSafeStr, SqlStr};
 use tokio::time::{Instant, sleep_until, timeout_at};
 use uuid::Uuid;
 
@@ -61,7 +62,7 @@ impl<'c> Session<'c> {
     pub async fn intend_to_write(&mut self) -> Result<(), Error> {
         let dialects = (self.link.as_ref().map(|link| link.dialect()), self.store.dialect());
         if dialects == (Some(Dialect::Sqlite), Dialect::Sqlite) {
-            self.query(&Sql::fixed([include_str!("sqlite/lock.sql"); 2]), &[]).await?;
+            self.query_text(include_str!("sqlite/lock.sql"), &[]).await?;
         }
         Ok(())
     }
@@ -169,8 +170,18 @@ impl<'c> Session<'c> {
 
     /// Runs a statement that is safe to repeat on a connection of its own, since it may be slow.
     pub async fn query(&mut self, sql: &Sql, values: &[Value<'_>]) -> Result<Vec<Record>, Error> {
+        self.query_text(sql.text(self.store.dialect()), values).await
+    }
+
+    /// The same for a statement that is written for this database.
+    pub async fn query_text(
+        &mut self,
+        sql: impl SqlSafeStr,
+        values: &[Value<'_>],
+    ) -> Result<Vec<Record>, Error> {
+        let sql = sql.into_sql_str();
         loop {
-            match self.query_once(sql, values).await? {
+            match self.query_once(sql.clone(), values).await? {
                 Ok(records) => return Ok(records),
                 Err(failure) => self.endure(&failure).await?,
             }
@@ -184,7 +195,7 @@ impl<'c> Session<'c> {
 
     async fn query_once(
         &mut self,
-        sql: &Sql,
+        sql: SqlStr,
         values: &[Value<'_>],
     ) -> Result<Result<Vec<Record>, Failure>, Error> {
         let end = self.end();

@@ -1,11 +1,15 @@
 //! Where one instance is, and how it got there.
 
 use jiff::Timestamp;
+use uuid::Uuid;
 
 use super::backend::sql;
-use super::{Call, Error, Store};
+use super::{Call, Error, Session, Store};
 use crate::decision::{Entry, Hold, Snapshot};
 use crate::machine::{Fault, Id, Instance, Row, RowError, Workflow};
+
+/// The most entries that one statement reads. A driver's row is many times the size of an entry.
+const STRETCH: u64 = 1000;
 
 /// An instance with what the store knows about it. It is there even if the row does not load.
 #[derive(Debug)]
@@ -113,17 +117,40 @@ impl Store {
 
     fn entries<W: Workflow>(&self, id: Id<W>, all: bool) -> Call<'static, Vec<Entry>, Excerpt> {
         let (workflow, id) = (W::GRAPH.name, id.uuid());
-        Call::reading(self, Excerpt::default(), move |mut session, Excerpt { before, latest }| {
-            Box::pin(async move {
-                let bound = |it: Option<u64>| it.unwrap_or(u64::MAX).into();
-                let values = [workflow.into(), id.into(), all.into(), bound(before), bound(latest)];
-                let records = session.query(&sql!(shared "timeline"), &values).await?;
-                if records.is_empty() && session.read(workflow, id, None).await?.is_none() {
-                    return Err(Error::not_found(workflow, id));
-                }
-                Ok(records.into_iter().rev().map(|mut it| it.entry()).collect::<Result<_, _>>()?)
-            })
+        Call::reading(self, Excerpt::default(), move |mut session, excerpt| {
+            Box::pin(async move { session.timeline((workflow, id), all, excerpt).await })
         })
+    }
+}
+
+impl Session<'_> {
+    /// Reads backwards, so that what is appended meanwhile makes no difference.
+    async fn timeline(
+        &mut self,
+        (workflow, id): (&'static str, Uuid),
+        all: bool,
+        Excerpt { before, latest }: Excerpt,
+    ) -> Result<Vec<Entry>, Error> {
+        let mut entries: Vec<Entry> = Vec::new();
+        loop {
+            let before = entries.last().map(|it| it.sequence).or(before).unwrap_or(u64::MAX);
+            let wanted = latest.unwrap_or(u64::MAX) - entries.len() as u64;
+            let values =
+                [workflow.into(), id.into(), all.into(), before.into(), wanted.min(STRETCH).into()];
+            let records = self.query(&sql!(shared "timeline"), &values).await?;
+            let count = records.len() as u64;
+            // It may also have been purged since the last stretch.
+            if count == 0 && self.read(workflow, id, None).await?.is_none() {
+                return Err(Error::not_found(workflow, id));
+            }
+            for mut record in records {
+                entries.push(record.entry()?);
+            }
+            if count < STRETCH || count == wanted {
+                entries.reverse();
+                return Ok(entries);
+            }
+        }
     }
 }
 

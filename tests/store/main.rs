@@ -12,6 +12,7 @@ mod deferral;
 mod dropping;
 mod files;
 mod format;
+mod guesses;
 mod holds;
 mod kit;
 mod lifecycle;

@@ -6,7 +6,7 @@ use futures_util::FutureExt;
 use futures_util::future::join_all;
 use statewise::{Creation, EntryKind, Error, Store};
 use tokio::task::JoinSet;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use crate::checks::{race, racers};
 use crate::database::{Database, Tx, eventually};
@@ -207,7 +207,6 @@ async fn a_lock_of_an_open_transaction_delays_only_the_calls_that_need_it() {
         for_rows.spawn(store.deliver(id, note("second")).into_future());
         for_keys.spawn(create().into_future());
     }
-    // The locks are held for as long as the others take, so a stall would never end.
     let others = async {
         for number in 100..120 {
             note_all(store, &free).await;
@@ -215,7 +214,9 @@ async fn a_lock_of_an_open_transaction_delays_only_the_calls_that_need_it() {
             store.load_any(locked[0]).await.unwrap();
         }
     };
-    timeout(Duration::from_secs(10), others).await.expect("calls that need no lock were delayed");
+    let held = Duration::from_secs(10);
+    let (others, ()) = tokio::join!(timeout(held, others), sleep(held));
+    others.expect("calls that need no lock were delayed");
     assert!(for_rows.try_join_next().is_none() && for_keys.try_join_next().is_none());
 
     tx.commit().await;

@@ -6,6 +6,7 @@ use crate::contenders::by_hand::ByHand;
 use crate::contenders::dbos::Dbos;
 use crate::contenders::es_entity::Parcels;
 use crate::contenders::postgres_es::PostgresEs;
+use crate::contenders::statewise::Relay;
 use crate::contenders::{Contender, create, delivering};
 use crate::databases::Database;
 use crate::measure::{Effort, Sample, Trial, callers, compare, deal};
@@ -13,8 +14,8 @@ use crate::parcel::{self, AnyParcel, Event, Id, PLACE};
 use crate::{chart, report};
 
 pub async fn postgres(effort: Effort) {
-    let names = ["statewise", "by hand", "postgres-es", "es-entity", "dbos"];
-    report::header(&[&["callers"], &names[..], &["ratio"]].concat());
+    let names = ["statewise", "with a read", "by hand", "postgres-es", "es-entity", "dbos"];
+    report::header(&[&["callers"], &names[..], &["ratio", "with a read"]].concat());
     let mut groups = Vec::new();
     for (count, targets) in
         [(1, (1.25, 2.0)), (16, (3.0, 4.0)), (64, (7.0, 10.0)), (256, (7.0, 10.0))]
@@ -22,17 +23,19 @@ pub async fn postgres(effort: Effort) {
         let database = Database::postgres().await;
         let (store, url) = (database.store().await, &database.url);
         let (by_hand, postgres_es) = (ByHand::postgres(url).await, PostgresEs::new(url).await);
+        let relay = Relay::on(&Database::postgres().await.store().await);
         let (es_entity, dbos) =
             (Parcels::new(&Database::postgres().await.url).await, Dbos::new(url).await);
         let trials = [
             delivering(&store, count),
+            delivering(&relay, count),
             delivering(&by_hand, count),
             delivering(&postgres_es, count),
             delivering(&es_entity, count),
             dbos.stepping(count),
         ];
         let samples = compare(effort, &trials).await;
-        print(&count.to_string(), &samples, targets);
+        print(&count.to_string(), 2, &samples, targets);
         let label = if count == 1 { "1 caller".to_owned() } else { format!("{count} callers") };
         groups.push((label, samples.iter().map(|sample| sample.rate).collect()));
         drop(trials);
@@ -43,12 +46,14 @@ pub async fn postgres(effort: Effort) {
 }
 
 pub async fn sqlite(effort: Effort) {
-    report::header(&["callers", "statewise", "by hand", "ratio"]);
+    report::header(&["callers", "statewise", "with a read", "by hand", "ratio", "with a read"]);
     for (count, targets) in [(1, (1.5, 2.0)), (64, (10.0, 15.0))] {
-        let (ours, theirs) = (Database::sqlite(), Database::sqlite());
+        let [ours, relayed, theirs] = [(); 3].map(|()| Database::sqlite());
+        let relay = Relay::on(&relayed.store().await);
         let (store, by_hand) = (ours.store().await, ByHand::sqlite(&theirs.url).await);
-        let trials = [delivering(&store, count), delivering(&by_hand, count)];
-        print(&count.to_string(), &compare(effort, &trials).await, targets);
+        let trials =
+            [delivering(&store, count), delivering(&relay, count), delivering(&by_hand, count)];
+        print(&count.to_string(), 2, &compare(effort, &trials).await, targets);
     }
 }
 
@@ -88,7 +93,7 @@ pub async fn save(effort: Effort) {
         })
     });
     report::header(&["callers", "statewise", "by hand", "ratio"]);
-    print("1", &compare(effort, &[typed, untyped]).await, (2.0, 2.5));
+    print("1", 1, &compare(effort, &[typed, untyped]).await, (2.0, 2.5));
 }
 
 /// Many callers, one instance.
@@ -116,7 +121,10 @@ fn contending(store: &Store) -> Trial<'_> {
     })
 }
 
-pub fn print(label: &str, samples: &[Sample], targets: (f64, f64)) {
+/// A row of samples. The first so many are ours, and each gets a ratio.
+pub fn print(label: &str, ours: usize, samples: &[Sample], targets: (f64, f64)) {
     let cells = [label.to_owned()].into_iter().chain(samples.iter().copied().map(report::sample));
-    report::row(&cells.chain([report::against_fastest(samples, targets)]).collect::<Vec<_>>());
+    let (ours, theirs) = samples.split_at(ours);
+    let ratios = ours.iter().map(|&ours| report::against_fastest(ours, theirs, targets));
+    report::row(&cells.chain(ratios).collect::<Vec<_>>());
 }

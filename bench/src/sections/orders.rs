@@ -27,7 +27,7 @@ pub async fn run(effort: Effort) {
     let (by_hand, dbos) = (ByHand::postgres(url).await, Dbos::new(url).await);
     let trials = [ordering(&store), ordering_by_hand(&by_hand), dbos.ordering(CALLERS)];
     report::header(&["callers", "statewise", "by hand", "dbos", "ratio"]);
-    super::deliver::print(&CALLERS.to_string(), &compare(effort, &trials).await, (5.0, 8.0));
+    super::deliver::print(&CALLERS.to_string(), 1, &compare(effort, &trials).await, (5.0, 8.0));
     drop(trials);
     dbos.stop().await;
 }

@@ -13,9 +13,9 @@ use crate::world::{Database, Fault, World};
 
 /// The check, the promise that rests on it, and the SQL with it and without.
 const SABOTAGES: [(&str, Promise, &str, &str); 3] = [
-    ("version check", Promise::LegalHistory, "from_token IS NULL OR", "true OR"),
+    ("version check", Promise::LegalHistory, "c.from_token IS NULL OR", "true OR"),
     ("lease token", Promise::Fencing, "o.lease = (c.settlements[1]).lease", "true"),
-    ("key check", Promise::CallsOnce, "WHEN l.key IS NOT NULL THEN", "WHEN false THEN"),
+    ("key check", Promise::CallsOnce, "of_key AND h.key IS NOT NULL", "of_key AND false"),
 ];
 
 pub async fn run(seed: u64) -> Result<()> {

@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use jiff::Timestamp;
+use sqlx::SqlStr;
 use uuid::Uuid;
 
 pub(crate) use failure::{Failure, Trouble};
@@ -42,6 +43,8 @@ pub enum Dialect {
 pub(crate) trait Pool: Any + Send + Sync {
     fn dialect(&self) -> Dialect;
     fn max_connections(&self) -> u32;
+    /// Whether the application could get a connection without waiting for another to come back.
+    fn has_spare(&self) -> bool;
     fn acquire(&self) -> BoxFuture<'static, Result<Box<dyn Pooled>, Failure>>;
     fn close(&self) -> BoxFuture<'_, ()>;
 }
@@ -58,7 +61,7 @@ pub(crate) trait Link: Send {
     /// Runs one statement to its end. On SQLite a row can arrive before its commit fails.
     fn fetch<'a>(
         &'a mut self,
-        sql: &Sql,
+        sql: SqlStr,
         values: &[Value<'_>],
     ) -> BoxFuture<'a, Result<Vec<Record>, Failure>>;
 
@@ -67,15 +70,8 @@ pub(crate) trait Link: Send {
 }
 
 /// A statement in each dialect.
-#[derive(Debug, Clone)]
-pub(crate) enum Sql {
-    Fixed {
-        postgres: &'static str,
-        sqlite: &'static str,
-    },
-    /// Put together from fixed parts. Users' text is only ever bound.
-    Composed(String),
-}
+#[derive(Debug)]
+pub(crate) struct Sql([&'static str; 2]);
 
 /// A parameter. Each variant has one SQL type, null or not, so a prepared statement always fits.
 #[derive(Debug, Clone)]
@@ -105,7 +101,7 @@ macro_rules! sql {
         $crate::store::backend::sql!(@ "postgres/", $postgres, "sqlite/", $sqlite)
     };
     (@ $($folder:literal, $name:literal),*) => {
-        $crate::store::backend::Sql::fixed([$(
+        $crate::store::backend::Sql::new([$(
             include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/src/store/", $folder, $name, ".sql"))
         ),*])
     };
@@ -113,25 +109,16 @@ macro_rules! sql {
 pub(crate) use sql;
 
 impl Sql {
-    pub const fn fixed([postgres, sqlite]: [&'static str; 2]) -> Self {
-        Self::Fixed { postgres, sqlite }
+    /// The text for PostgreSQL, then for SQLite.
+    pub const fn new(texts: [&'static str; 2]) -> Self {
+        Self(texts)
     }
 
-    pub fn text(&self, dialect: Dialect) -> sqlx::SqlStr {
-        use sqlx::SqlSafeStr;
-
-        match self {
-            Self::Fixed { .. } => self.script(dialect).into_sql_str(),
-            Self::Composed(text) => sqlx::AssertSqlSafe(text.as_str()).into_sql_str(),
-        }
-    }
-
-    /// The text of a fixed statement.
-    pub fn script(&self, dialect: Dialect) -> &'static str {
-        match (self, dialect) {
-            (Self::Fixed { postgres, .. }, Dialect::Postgres) => postgres,
-            (Self::Fixed { sqlite, .. }, Dialect::Sqlite) => sqlite,
-            (Self::Composed(_), _) => "",
+    pub fn text(&self, dialect: Dialect) -> &'static str {
+        let Self([postgres, sqlite]) = self;
+        match dialect {
+            Dialect::Postgres => postgres,
+            Dialect::Sqlite => sqlite,
         }
     }
 }

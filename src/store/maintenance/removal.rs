@@ -1,5 +1,6 @@
 //! The one statement that deletes instances.
 
+use sqlx::AssertSqlSafe;
 use uuid::Uuid;
 
 use super::Obstacle;
@@ -26,16 +27,16 @@ impl Session<'_> {
         let proof = |it: &Snapshot| serde_json::json!([it.row.id.simple(), it.token, it.sequence]);
         let proofs = snapshots.iter().map(proof).collect::<serde_json::Value>().to_string();
         let mut values = vec![workflow.into(), Value::Json(proofs.into())];
-        let mut purge = sql!("purge");
+        let mut purge = sql!("purge").text(self.store.dialect()).to_owned();
         // SQLite cannot build a statement for itself, as PostgreSQL's function does.
         if self.store.dialect() == Dialect::Sqlite {
-            let keys = Sql::fixed([include_str!("../sqlite/foreign_keys.sql"); 2]);
+            let keys = Sql::new([include_str!("../sqlite/foreign_keys.sql"); 2]);
             let mut keys = self.one(&keys, &[]).await?;
             let (schema_version, cases): (i64, String) = (keys.required()?, keys.required()?);
             values.push(schema_version.into());
-            purge = Sql::Composed(purge.script(Dialect::Sqlite).replace("/* keys */", &cases));
+            purge = purge.replace("/* keys */", &cases);
         }
-        let records = self.query(&purge, &values).await?;
+        let records = self.query_text(AssertSqlSafe(purge), &values).await?;
         Ok(records.into_iter().map(removal).collect::<Result<_, _>>()?)
     }
 }

@@ -166,6 +166,14 @@ CREATE TYPE statewise_change AS (
 -- same reason rows are found in lateral subqueries and changed by ctid, which leaves no choice of
 -- join order.
 
+-- The entries under a key. The planner inlines this.
+CREATE FUNCTION statewise_keyed(of_id uuid, of_key text)
+RETURNS SETOF statewise_history LANGUAGE sql STABLE
+AS $$
+    SELECT * FROM statewise_history h
+    WHERE h.id::text || h.key = of_id::text || of_key AND h.key IS NOT NULL
+$$;
+
 CREATE FUNCTION statewise_read(lookups statewise_lookup[], manual_now timestamptz)
 RETURNS TABLE (
     n bigint, id uuid, version bigint, revision bigint, state text, state_data json, data json,
@@ -189,9 +197,7 @@ BEGIN
         i.held_by, i.held_at, i.hold_cause, i.deferred, i.deferred_due, i.wake_queue,
         CASE WHEN l.key IS NOT NULL THEN (
             SELECT CASE WHEN h.kind NOT IN ('rejected', 'created') THEN h.sequence END
-            FROM statewise_history h
-            WHERE h.id::text || h.key = i.id::text || l.key AND h.key IS NOT NULL
-                AND h.workflow || '' = l.workflow
+            FROM statewise_keyed(i.id, l.key) h WHERE h.workflow || '' = l.workflow
             ORDER BY h.sequence DESC LIMIT 1
         ) END,
         clock
@@ -363,10 +369,8 @@ BEGIN
         WHERE c.n <> ALL (lost) AND i.ctid = (
             SELECT i.ctid FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
             FOR NO KEY UPDATE SKIP LOCKED
-        ) AND c.creates = (i.state = '') AND statewise_expects(c, i) AND (c.unused_key IS NULL OR (
-            SELECT true FROM statewise_history h
-            WHERE h.id::text || h.key = c.id::text || c.unused_key AND h.key IS NOT NULL LIMIT 1
-        ) IS NULL)
+        ) AND c.creates = (i.state = '') AND statewise_expects(c, i)
+        AND (c.unused_key IS NULL OR (SELECT true FROM statewise_keyed(c.id, c.unused_key) LIMIT 1) IS NULL)
         RETURNING c.n, c.token, c.workflow, c.id, c.revision, i.version, i.state,
             i.sequence - cardinality(c.entries) AS old_sequence,
             i.messages - cardinality(c.messages) AS old_messages,
@@ -459,10 +463,8 @@ BEGIN
         RETURN QUERY
         SELECT c.n, NULL::timestamptz FROM unnest(changes) c
         WHERE c.n <> ALL (written) AND (c.n = ANY (locked) OR c.n <> ALL (lost) AND NOT c.creates AND (
-            SELECT statewise_expects(c, i) AND NOT EXISTS (
-                SELECT FROM statewise_history h
-                WHERE h.id::text || h.key = c.id::text || c.unused_key AND h.key IS NOT NULL
-            )
+            SELECT statewise_expects(c, i)
+                AND (SELECT true FROM statewise_keyed(c.id, c.unused_key) LIMIT 1) IS NULL
             FROM statewise_instances i WHERE i.id = c.id AND i.workflow = c.workflow
         ));
     END IF;

@@ -7,10 +7,10 @@ use std::time::Duration;
 use futures_util::future::BoxFuture;
 use sqlx::pool::PoolConnection;
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
-use sqlx::{ConnectOptions, Executor, PgConnection, PgPool, Postgres, Transaction};
+use sqlx::{ConnectOptions, Executor, PgConnection, PgPool, Postgres, SqlStr, Transaction};
 
 use super::backend::{
-    Borrowed, Connection, Dialect, Failure, Link, Pool, Pooled, Record, Sql, Trouble, Value,
+    Borrowed, Connection, Dialect, Failure, Link, Pool, Pooled, Record, Trouble, Value,
 };
 
 /// How long an idle connection has to answer before it is replaced.
@@ -57,6 +57,10 @@ impl Pool for PgPool {
         self.options().get_max_connections()
     }
 
+    fn has_spare(&self) -> bool {
+        !self.is_closed() && (self.num_idle() > 0 || self.size() < self.max_connections())
+    }
+
     fn acquire(&self) -> BoxFuture<'static, Result<Box<dyn Pooled>, Failure>> {
         let connection = PgPool::acquire(self);
         Box::pin(async { Ok(Box::new(connection.await.map_err(failure)?) as Box<dyn Pooled>) })
@@ -80,10 +84,10 @@ impl Link for PgConnection {
 
     fn fetch<'a>(
         &'a mut self,
-        sql: &Sql,
+        sql: SqlStr,
         values: &[Value<'_>],
     ) -> BoxFuture<'a, Result<Vec<Record>, Failure>> {
-        let (sql, arguments) = (sql.text(Dialect::Postgres), binding::arguments(values));
+        let arguments = binding::arguments(values);
         Box::pin(async move {
             let arguments = arguments.map_err(|error| failure(sqlx::Error::Encode(error)))?;
             let rows = sqlx::query_with(sql, arguments).fetch_all(self).await;

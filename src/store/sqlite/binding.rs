@@ -1,7 +1,7 @@
 //! Values as SQLite takes them.
 //!
 //! It has no arrays. So a list of records becomes a `VALUES` clause, and the lists inside a record
-//! become JSON, which is several times slower to take apart.
+//! become JSON, which is several times slower to take apart, after their first element.
 
 use jiff::Timestamp;
 use serde::{Serialize, Serializer};

@@ -5,10 +5,10 @@ mod binding;
 use futures_util::future::BoxFuture;
 use sqlx::pool::PoolConnection;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteSynchronous};
-use sqlx::{ConnectOptions, Executor, Sqlite, SqliteConnection, SqlitePool, Transaction};
+use sqlx::{ConnectOptions, Executor, SqlStr, Sqlite, SqliteConnection, SqlitePool, Transaction};
 
 use super::backend::{
-    Borrowed, Connection, Dialect, Failure, Link, Pool, Pooled, Record, Sql, Trouble, Value,
+    Borrowed, Connection, Dialect, Failure, Link, Pool, Pooled, Record, Trouble, Value,
 };
 
 pub(super) async fn connect(url: &str) -> Result<SqlitePool, Failure> {
@@ -61,6 +61,10 @@ impl Pool for SqlitePool {
         self.options().get_max_connections()
     }
 
+    fn has_spare(&self) -> bool {
+        !self.is_closed() && (self.num_idle() > 0 || self.size() < self.max_connections())
+    }
+
     fn acquire(&self) -> BoxFuture<'static, Result<Box<dyn Pooled>, Failure>> {
         let connection = SqlitePool::acquire(self);
         Box::pin(async { Ok(Box::new(connection.await.map_err(failure)?) as Box<dyn Pooled>) })
@@ -84,10 +88,10 @@ impl Link for SqliteConnection {
 
     fn fetch<'a>(
         &'a mut self,
-        sql: &Sql,
+        sql: SqlStr,
         values: &[Value<'_>],
     ) -> BoxFuture<'a, Result<Vec<Record>, Failure>> {
-        let bound = binding::bind(sql.text(Dialect::Sqlite), values);
+        let bound = binding::bind(sql, values);
         Box::pin(async move {
             let (sql, arguments) = bound.map_err(|error| failure(sqlx::Error::Encode(error)))?;
             let rows = sqlx::query_with(sql, arguments).fetch_all(self).await;

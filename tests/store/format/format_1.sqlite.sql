@@ -122,19 +122,23 @@ CREATE TABLE statewise_declarations (
     transitions  TEXT NOT NULL
 ) STRICT;
 
--- A change is one insert into this view, so it is one statement. Its entries, messages, refs
--- and settlements are JSON arrays of arrays. backend/fields.rs fills them in the order used here.
+-- A change is one insert into this view, so it is one statement. backend/fields.rs fills it in the
+-- order used here. Lists are JSON arrays of arrays, but the first entry and message have columns.
 CREATE VIEW statewise_changes (
     n, token, workflow, id, revision, creates,
-    from_token, from_version, from_state, lease,
+    from_token, from_version, from_state, lease, unused_key, from_state_data, from_data, from_deadline,
     from_sequence, held_by, held_at, hold_cause, deferred, deferred_due,
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
-    entries, messages, refs, settlements, now
+    e_kind, e_version, e_from_state, e_to_state, e_event, e_message, e_payload,
+    e_key, e_actor, e_reason, e_metadata, e_detail, e_deferred_at, entries,
+    m_id, m_name, m_payload, m_state, m_place, m_withdrawable, m_withdrawn, m_trace, messages,
+    refs, settlements, now
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
-    NULL, NULL, NULL, NULL, NULL
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
 WHERE false;
 
 CREATE TRIGGER statewise_write INSTEAD OF INSERT ON statewise_changes
@@ -145,6 +149,14 @@ BEGIN
             AND (NEW.from_token IS NULL OR (
                 i.token = NEW.from_token AND i.version = NEW.from_version AND i.state = NEW.from_state
                 AND coalesce(i.sequence = NEW.from_sequence, i.held_by IS NULL AND NOT i.deferred_due)
+            ))
+            AND (NEW.from_data IS NULL OR (
+                i.state_data = NEW.from_state_data AND i.data = NEW.from_data
+                AND i.revision = NEW.revision AND i.deadline_at IS NEW.from_deadline
+            ))
+            AND (NEW.unused_key IS NULL OR NOT EXISTS (
+                SELECT 1 FROM statewise_history h INDEXED BY statewise_history_key
+                WHERE h.id = NEW.id AND h.key = NEW.unused_key
             ))
             AND (NEW.lease IS NULL OR i.lease IS NEW.lease)
             AND (NEW.settlements IS NULL OR EXISTS (
@@ -178,14 +190,25 @@ BEGIN
     WHERE NEW.withdraws AND id = NEW.id AND workflow = NEW.workflow
         AND withdrawable AND queued AND NOT withdrawn AND lease <> NEW.token;
 
+    INSERT INTO statewise_new_entries VALUES (
+        NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, 1,
+        NEW.e_kind, NEW.e_version, NEW.e_from_state, NEW.e_to_state, NEW.e_event, NEW.e_message,
+        NEW.e_payload, NEW.e_key, NEW.e_actor, NEW.e_reason, NEW.e_metadata, NEW.e_detail,
+        NEW.e_deferred_at
+    );
+    INSERT INTO statewise_new_messages VALUES (
+        NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues, 1,
+        NEW.m_id, NEW.m_name, NEW.m_payload, NEW.m_state, NEW.m_place, NEW.m_withdrawable,
+        NEW.m_withdrawn, NEW.m_trace
+    );
     INSERT INTO statewise_additions VALUES (
         NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues,
-        jsonb(NEW.entries), jsonb(NEW.messages), NEW.refs
+        NEW.entries, NEW.messages, NEW.refs
     );
 
     UPDATE statewise_instances SET
-        sequence = sequence + coalesce(json_array_length(NEW.entries), 0),
-        messages = messages + coalesce(json_array_length(NEW.messages), 0),
+        sequence = sequence + (NEW.e_kind IS NOT NULL) + coalesce(json_array_length(NEW.entries), 0),
+        messages = messages + (NEW.m_id IS NOT NULL) + coalesce(json_array_length(NEW.messages), 0),
         queued = queued - NEW.dequeues + NEW.enqueues,
         state = coalesce(NEW.state, state),
         version = coalesce(NEW.version, version),
@@ -268,40 +291,70 @@ BEGIN
     );
 END;
 
-CREATE VIEW statewise_additions (id, workflow, revision, token, now, dequeues, entries, messages, refs)
-AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+CREATE VIEW statewise_new_entries (
+    id, workflow, revision, token, now, n, kind, version, from_state, to_state, event, message,
+    payload, key, actor, reason, metadata, detail, deferred_at
+) AS SELECT
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
+    NULL, NULL, NULL
+WHERE false;
 
--- The OFFSET keeps each subquery apart, so that an element is extracted once and not once a column.
-
-CREATE TRIGGER statewise_add_entries INSTEAD OF INSERT ON statewise_additions
-WHEN NEW.entries IS NOT NULL
+CREATE TRIGGER statewise_add_entry INSTEAD OF INSERT ON statewise_new_entries
+WHEN NEW.kind IS NOT NULL
 BEGIN
     INSERT INTO statewise_history (
         id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
         event, message, payload, key, actor, reason, metadata, detail, deferred_at
     )
-    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
-        i.sequence + (e ->> '$[0]'), e ->> '$[1]', coalesce(e ->> '$[2]', i.version), e ->> '$[3]',
-        coalesce(e ->> '$[4]', i.state), e ->> '$[5]', e ->> '$[6]', e ->> '$[7]', e ->> '$[8]',
-        e ->> '$[9]', e ->> '$[10]', e ->> '$[11]', e ->> '$[12]', e ->> '$[13]'
-    FROM (SELECT jsonb_extract(NEW.entries, fullkey) AS e FROM json_each(NEW.entries) LIMIT -1 OFFSET 0)
-    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, i.sequence + NEW.n, NEW.kind,
+        coalesce(NEW.version, i.version), NEW.from_state, coalesce(NEW.to_state, i.state),
+        NEW.event, NEW.message, NEW.payload, NEW.key, NEW.actor, NEW.reason, NEW.metadata,
+        NEW.detail, NEW.deferred_at
+    FROM statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
 END;
 
-CREATE TRIGGER statewise_add_messages INSTEAD OF INSERT ON statewise_additions
-WHEN NEW.messages IS NOT NULL
+CREATE VIEW statewise_new_messages (
+    id, workflow, revision, token, now, dequeues, n, message_id, name, payload, state, place,
+    withdrawable, withdrawn, trace
+) AS SELECT
+    NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL
+WHERE false;
+
+CREATE TRIGGER statewise_add_message INSTEAD OF INSERT ON statewise_new_messages
+WHEN NEW.message_id IS NOT NULL
 BEGIN
     INSERT INTO statewise_outbox (
         id, workflow, revision, attempts, lease, created_at, passed,
         position, message_id, name, payload, state, queued, due_at, withdrawable, withdrawn, trace
     )
     SELECT NEW.id, NEW.workflow, NEW.revision, 0, NEW.token, NEW.now, false,
-        i.messages + (m ->> '$[0]'), unhex(m ->> '$[1]'), m ->> '$[2]', m ->> '$[3]', m ->> '$[4]',
-        m ->> '$[5]' IS NOT NULL,
-        CASE WHEN coalesce(i.queued - NEW.dequeues + (m ->> '$[5]'), 1) = 1 THEN NEW.now END,
-        m ->> '$[6]', m ->> '$[7]', m ->> '$[8]'
-    FROM (SELECT jsonb_extract(NEW.messages, fullkey) AS m FROM json_each(NEW.messages) LIMIT -1 OFFSET 0)
-    CROSS JOIN statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+        i.messages + NEW.n, NEW.message_id, NEW.name, NEW.payload, NEW.state, NEW.place IS NOT NULL,
+        CASE WHEN coalesce(i.queued - NEW.dequeues + NEW.place, 1) = 1 THEN NEW.now END,
+        NEW.withdrawable, NEW.withdrawn, NEW.trace
+    FROM statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
+END;
+
+CREATE VIEW statewise_additions (id, workflow, revision, token, now, dequeues, entries, messages, refs)
+AS SELECT NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL WHERE false;
+
+CREATE TRIGGER statewise_add_entries INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.entries IS NOT NULL
+BEGIN
+    INSERT INTO statewise_new_entries
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now,
+        value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, value ->> 5, value ->> 6,
+        value ->> 7, value ->> 8, value ->> 9, value ->> 10, value ->> 11, value ->> 12, value ->> 13
+    FROM json_each(NEW.entries);
+END;
+
+CREATE TRIGGER statewise_add_messages INSTEAD OF INSERT ON statewise_additions
+WHEN NEW.messages IS NOT NULL
+BEGIN
+    INSERT INTO statewise_new_messages
+    SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues,
+        value ->> 0, unhex(value ->> 1), value ->> 2, value ->> 3, value ->> 4, value ->> 5,
+        value ->> 6, value ->> 7, value ->> 8
+    FROM json_each(NEW.messages);
 END;
 
 CREATE TRIGGER statewise_add_references INSTEAD OF INSERT ON statewise_additions
@@ -331,81 +384,81 @@ INSERT INTO statewise_declarations (workflow, revision, fingerprint, transitions
 ('shipment', 2, 981251821505530253, '[[null,null,"Packed"],["Packed","Book","Booking"],["Packed","Wait","Waiting"],["Booking","Wait","Waiting"],["Packed","Collect","Moving"],["Waiting","Collect","Moving"],["Moving","Deliver","Delivered"],["Packed","Lose","Lost"],["Booking","Lose","Lost"],["Waiting","Lose","Lost"]]');
 
 INSERT INTO statewise_history (id, workflow, sequence, version, revision, token, at, kind, from_state, to_state, event, message, key, actor, reason, detail, deferred_at, metadata, payload) VALUES
-(X'00000000000000000000000000000001', 'shipment', 1, 0, 2, -8629853825780395296, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, 'request-1', NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
-(X'00000000000000000000000000000001', 'shipment', 2, 1, 2, -8629853825780395295, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, 'evt-1', 'carrier', 'scanned', NULL, NULL, '[1,2]', '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000001', 'shipment', 3, 1, 2, -8629853825780395293, 1735689600000001, 'duplicate', NULL, 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000001', 'shipment', 4, 1, 2, -8629853825780395292, 1735689600000001, 'rejected', NULL, 'Moving', 'Lose', NULL, NULL, NULL, NULL, 'Lose is not allowed in Moving', NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000001', 'shipment', 5, 2, 2, -8629853825780395291, 1735689600000001, 'applied', 'Moving', 'Delivered', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'00000000000000000000000000000001', 'shipment', 6, 2, 2, -8629853825780395290, 1735689600000001, 'ignored', NULL, 'Delivered', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000002', 'shipment', 1, 0, 2, -8629853825780395289, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
-(X'00000000000000000000000000000002', 'shipment', 2, 1, 2, -8629853825780395289, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000002', 'shipment', 3, 1, 2, -8629853825780395282, 1735776000000001, 'attempt_failed', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'busy', NULL, NULL, NULL),
-(X'00000000000000000000000000000003', 'shipment', 1, 0, 2, -8629853825780395288, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000003', 'shipment', 2, 1, 2, -8629853825780395288, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000003', 'shipment', 3, 1, 2, -8629853825780395274, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Invoice', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
-(X'00000000000000000000000000000004', 'shipment', 1, 0, 2, -8629853825780395287, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000004', 'shipment', 2, 1, 2, -8629853825780395287, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000004', 'shipment', 3, 1, 2, -8629853825780395277, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
-(X'00000000000000000000000000000004', 'shipment', 4, 2, 2, -8629853825780395277, 1735776000000001, 'applied', 'Booking', 'Lost', 'Lose', NULL, NULL, 'worker', NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000005', 'shipment', 1, 0, 2, -8629853825780395286, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
-(X'00000000000000000000000000000005', 'shipment', 2, 1, 2, -8629853825780395286, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-overdue"}'),
-(X'00000000000000000000000000000006', 'shipment', 1, 0, 2, -8629853825780395272, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"leased","grams":18446744073709551615}'),
-(X'00000000000000000000000000000006', 'shipment', 2, 1, 2, -8629853825780395272, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'00000000000000000000000000000007', 'shipment', 1, 0, 2, -8629853825780395270, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
-(X'00000000000000000000000000000007', 'shipment', 2, 1, 2, -8629853825780395270, 1735776000000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000008', 'shipment', 1, 0, 2, -8629853825780395269, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
-(X'00000000000000000000000000000008', 'shipment', 2, 1, 2, -8629853825780395269, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'00000000000000000000000000000008', 'shipment', 3, 2, 2, -8629853825780395268, 1735776000000001, 'applied', 'Waiting', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000009', 'shipment', 1, 0, 2, -8629853825780395267, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
-(X'00000000000000000000000000000009', 'shipment', 2, 1, 2, -8629853825780395267, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'0000000000000000000000000000000A', 'shipment', 1, 0, 2, -8629853825780395266, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000A', 'shipment', 2, 0, 2, -8629853825780395265, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000B', 'shipment', 1, 0, 2, -8629853825780395264, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000B', 'shipment', 2, 0, 2, -8629853825780395263, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000B', 'shipment', 3, 1, 2, -8629853825780395262, 1735776000000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-due"}'),
-(X'0000000000000000000000000000000C', 'shipment', 1, 0, 2, -8629853825780395261, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"held","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000C', 'shipment', 2, 0, 2, -8629853825780395260, 1735776000000001, 'held', NULL, 'Packed', NULL, NULL, NULL, 'support', 'damaged', NULL, NULL, NULL, NULL),
-(X'0000000000000000000000000000000C', 'shipment', 3, 0, 2, -8629853825780395259, 1735776000000001, 'deferred', NULL, 'Packed', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'0000000000000000000000000000000D', 'shipment', 1, 0, 2, -8629853825780395258, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000D', 'shipment', 2, 1, 2, -8629853825780395258, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'0000000000000000000000000000000D', 'shipment', 3, 1, 2, -8629853825780395257, 1735776000000001, 'escalated', NULL, 'Lost', 'Deliver', NULL, NULL, NULL, NULL, 'Deliver arrived in Lost', NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000E', 'shipment', 1, 0, 2, -8629853825780395256, 1735776000000001, 'adopted', NULL, 'Moving', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000F', 'shipment', 1, 0, 1, -8629853825780395255, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"upgraded"}'),
-(X'0000000000000000000000000000000F', 'shipment', 2, 0, 2, -8629853825780395253, 1735776000000001, 'upgraded', 'New', 'Packed', NULL, NULL, NULL, NULL, NULL, 'revision 1 to 2', NULL, NULL, NULL),
-(X'0000000000000000000000000000000F', 'shipment', 3, 1, 2, -8629853825780395253, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000010', 'shipment', 1, 0, 1, -8629853825780395254, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"outdated"}'),
-(X'00000000000000000000000000000011', 'shipment', 1, 0, 2, -8629853825780395252, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
+(X'00000000000000000000000000000001', 'shipment', 1, 0, 2, -7150183133928112912, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, 'request-1', NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
+(X'00000000000000000000000000000001', 'shipment', 2, 1, 2, -7150183133928112911, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, 'evt-1', 'carrier', 'scanned', NULL, NULL, '[1,2]', '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000001', 'shipment', 3, 1, 2, -7150183133928112908, 1735689600000001, 'duplicate', NULL, 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000001', 'shipment', 4, 1, 2, -7150183133928112907, 1735689600000001, 'rejected', NULL, 'Moving', 'Lose', NULL, NULL, NULL, NULL, 'Lose is not allowed in Moving', NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000001', 'shipment', 5, 2, 2, -7150183133928112906, 1735689600000001, 'applied', 'Moving', 'Delivered', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'00000000000000000000000000000001', 'shipment', 6, 2, 2, -7150183133928112905, 1735689600000001, 'ignored', NULL, 'Delivered', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000002', 'shipment', 1, 0, 2, -7150183133928112904, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
+(X'00000000000000000000000000000002', 'shipment', 2, 1, 2, -7150183133928112904, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000002', 'shipment', 3, 1, 2, -7150183133928112899, 1735776000000001, 'attempt_failed', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'busy', NULL, NULL, NULL),
+(X'00000000000000000000000000000003', 'shipment', 1, 0, 2, -7150183133928112903, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000003', 'shipment', 2, 1, 2, -7150183133928112903, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000003', 'shipment', 3, 1, 2, -7150183133928112886, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Invoice', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
+(X'00000000000000000000000000000004', 'shipment', 1, 0, 2, -7150183133928112902, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000004', 'shipment', 2, 1, 2, -7150183133928112902, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000004', 'shipment', 3, 1, 2, -7150183133928112892, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
+(X'00000000000000000000000000000004', 'shipment', 4, 2, 2, -7150183133928112892, 1735776000000001, 'applied', 'Booking', 'Lost', 'Lose', NULL, NULL, 'worker', NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000005', 'shipment', 1, 0, 2, -7150183133928112901, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
+(X'00000000000000000000000000000005', 'shipment', 2, 1, 2, -7150183133928112901, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-overdue"}'),
+(X'00000000000000000000000000000006', 'shipment', 1, 0, 2, -7150183133928112884, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"leased","grams":18446744073709551615}'),
+(X'00000000000000000000000000000006', 'shipment', 2, 1, 2, -7150183133928112884, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'00000000000000000000000000000007', 'shipment', 1, 0, 2, -7150183133928112882, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
+(X'00000000000000000000000000000007', 'shipment', 2, 1, 2, -7150183133928112882, 1735776000000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000008', 'shipment', 1, 0, 2, -7150183133928112880, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
+(X'00000000000000000000000000000008', 'shipment', 2, 1, 2, -7150183133928112880, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'00000000000000000000000000000008', 'shipment', 3, 2, 2, -7150183133928112879, 1735776000000001, 'applied', 'Waiting', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000009', 'shipment', 1, 0, 2, -7150183133928112878, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
+(X'00000000000000000000000000000009', 'shipment', 2, 1, 2, -7150183133928112878, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'0000000000000000000000000000000A', 'shipment', 1, 0, 2, -7150183133928112877, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000A', 'shipment', 2, 0, 2, -7150183133928112875, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000B', 'shipment', 1, 0, 2, -7150183133928112874, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000B', 'shipment', 2, 0, 2, -7150183133928112871, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000B', 'shipment', 3, 1, 2, -7150183133928112870, 1735776000000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-due"}'),
+(X'0000000000000000000000000000000C', 'shipment', 1, 0, 2, -7150183133928112868, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"held","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000C', 'shipment', 2, 0, 2, -7150183133928112866, 1735776000000001, 'held', NULL, 'Packed', NULL, NULL, NULL, 'support', 'damaged', NULL, NULL, NULL, NULL),
+(X'0000000000000000000000000000000C', 'shipment', 3, 0, 2, -7150183133928112864, 1735776000000001, 'deferred', NULL, 'Packed', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'0000000000000000000000000000000D', 'shipment', 1, 0, 2, -7150183133928112862, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000D', 'shipment', 2, 1, 2, -7150183133928112862, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'0000000000000000000000000000000D', 'shipment', 3, 1, 2, -7150183133928112860, 1735776000000001, 'escalated', NULL, 'Lost', 'Deliver', NULL, NULL, NULL, NULL, 'Deliver arrived in Lost', NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000E', 'shipment', 1, 0, 2, -7150183133928112858, 1735776000000001, 'adopted', NULL, 'Moving', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000F', 'shipment', 1, 0, 1, -7150183133928112855, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"upgraded"}'),
+(X'0000000000000000000000000000000F', 'shipment', 2, 0, 2, -7150183133928112847, 1735776000000001, 'upgraded', 'New', 'Packed', NULL, NULL, NULL, NULL, NULL, 'revision 1 to 2', NULL, NULL, NULL),
+(X'0000000000000000000000000000000F', 'shipment', 3, 1, 2, -7150183133928112847, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000010', 'shipment', 1, 0, 1, -7150183133928112851, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"outdated"}'),
+(X'00000000000000000000000000000011', 'shipment', 1, 0, 2, -7150183133928112841, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
 
 INSERT INTO statewise_instances (id, workflow, state, version, token, sequence, entered_by, messages, queued, revision, scope, created_at, entered_at, updated_at, deadline_at, fired_at, wake_queue, wake_at, lease, leased_until, passed_by, held_by, held_at, hold_cause, deferred, deferred_due, state_data, data) VALUES
-(X'00000000000000000000000000000001', 'shipment', 'Delivered', 2, -8629853825780395291, 6, 5, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
-(X'00000000000000000000000000000002', 'shipment', 'Booking', 1, -8629853825780395289, 3, 2, 3, 2, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
-(X'00000000000000000000000000000003', 'shipment', 'Booking', 1, -8629853825780395288, 3, 2, 3, 1, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000004', 'shipment', 'Lost', 2, -8629853825780395277, 4, 4, 3, 0, 2, 'north', 1735689600000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000005', 'shipment', 'Moving', 1, -8629853825780395286, 2, 2, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, 1735693200000001, NULL, 'overdue:Moving', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-overdue"}', '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
-(X'00000000000000000000000000000006', 'shipment', 'Waiting', 1, -8629853825780395272, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"leased","grams":18446744073709551615}'),
-(X'00000000000000000000000000000007', 'shipment', 'Booking', 1, -8629853825780395270, 2, 2, 3, 2, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
-(X'00000000000000000000000000000008', 'shipment', 'Lost', 2, -8629853825780395268, 3, 3, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
-(X'00000000000000000000000000000009', 'shipment', 'Waiting', 1, -8629853825780395267, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000A', 'shipment', 'Packed', 0, -8629853825780395266, 2, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 0, '{}', '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000B', 'shipment', 'Moving', 1, -8629853825780395262, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1735779600000001, NULL, '', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 1, '{"tracking":"T-due"}', '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000C', 'shipment', 'Packed', 0, -8629853825780395261, 3, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 2, 1735776000000001, 'damaged', '[3]', 0, '{}', '{"depot":"north","label":"held","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000D', 'shipment', 'Lost', 1, -8629853825780395258, 3, 2, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 3, 1735776000000001, 'Deliver arrived in Lost', NULL, 0, '{}', '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000E', 'shipment', 'Moving', 0, -8629853825780395256, 1, 1, 0, 0, 2, 'north', 1701216000000001, 1701216000000001, 1701216000000001, 1701219600000001, NULL, '', 1701219600000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-adopted"}', '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000F', 'shipment', 'Lost', 1, -8629853825780395253, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"upgraded","grams":1}'),
-(X'00000000000000000000000000000010', 'shipment', 'New', 0, -8629853825780395254, 1, 1, 0, 0, 1, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"outdated"}'),
-(X'00000000000000000000000000000011', 'shipment', 'Packed', 0, -8629853825780395252, 1, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
+(X'00000000000000000000000000000001', 'shipment', 'Delivered', 2, -7150183133928112906, 6, 5, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
+(X'00000000000000000000000000000002', 'shipment', 'Booking', 1, -7150183133928112904, 3, 2, 3, 2, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
+(X'00000000000000000000000000000003', 'shipment', 'Booking', 1, -7150183133928112903, 3, 2, 3, 1, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000004', 'shipment', 'Lost', 2, -7150183133928112892, 4, 4, 3, 0, 2, 'north', 1735689600000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000005', 'shipment', 'Moving', 1, -7150183133928112901, 2, 2, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, 1735693200000001, NULL, 'overdue:Moving', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-overdue"}', '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
+(X'00000000000000000000000000000006', 'shipment', 'Waiting', 1, -7150183133928112884, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"leased","grams":18446744073709551615}'),
+(X'00000000000000000000000000000007', 'shipment', 'Booking', 1, -7150183133928112882, 2, 2, 3, 2, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
+(X'00000000000000000000000000000008', 'shipment', 'Lost', 2, -7150183133928112879, 3, 3, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
+(X'00000000000000000000000000000009', 'shipment', 'Waiting', 1, -7150183133928112878, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000A', 'shipment', 'Packed', 0, -7150183133928112877, 2, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 0, '{}', '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000B', 'shipment', 'Moving', 1, -7150183133928112870, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1735779600000001, NULL, '', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 1, '{"tracking":"T-due"}', '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000C', 'shipment', 'Packed', 0, -7150183133928112868, 3, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 2, 1735776000000001, 'damaged', '[3]', 0, '{}', '{"depot":"north","label":"held","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000D', 'shipment', 'Lost', 1, -7150183133928112862, 3, 2, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 3, 1735776000000001, 'Deliver arrived in Lost', NULL, 0, '{}', '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000E', 'shipment', 'Moving', 0, -7150183133928112858, 1, 1, 0, 0, 2, 'north', 1701216000000001, 1701216000000001, 1701216000000001, 1701219600000001, NULL, '', 1701219600000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-adopted"}', '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000F', 'shipment', 'Lost', 1, -7150183133928112847, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"upgraded","grams":1}'),
+(X'00000000000000000000000000000010', 'shipment', 'New', 0, -7150183133928112851, 1, 1, 0, 0, 1, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"outdated"}'),
+(X'00000000000000000000000000000011', 'shipment', 'Packed', 0, -7150183133928112841, 1, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
 
 INSERT INTO statewise_outbox (id, workflow, position, message_id, name, state, revision, attempts, lease, leased_until, passed_by, created_at, due_at, failing_since, dead_at, queued, withdrawable, withdrawn, passed, error, trace, payload) VALUES
-(X'00000000000000000000000000000002', 'shipment', 1, X'01A2D6A8B59F722F8083C4803451D90A', 'Book', 'Booking', 2, 1, -8629853825780395282, NULL, NULL, 1735689600000001, 1735862400000001, 1735776000000001, NULL, 1, 0, 0, 0, 'busy', NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000002', 'shipment', 2, X'01A2D6A8B59F722F8083C481A4BA3C59', 'Invoice', 'Booking', 2, 0, -8629853825780395289, NULL, NULL, 1735689600000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000003', 'shipment', 2, X'01A2D6A8B5A0726ABEF4920BD91AB184', 'Invoice', 'Booking', 2, 1, -8629853825780395274, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 1, 0, 0, 0, 'refused', NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000004', 'shipment', 1, X'01A2D6A8B5A170D0AB7059B0096B6645', 'Book', 'Booking', 2, 1, -8629853825780395277, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 0, 0, 0, 1, 'refused', NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000006', 'shipment', 1, X'01A2D6A8B5AD76FAA074F3C7812634B6', 'Remind', 'Waiting', 2, 1, -8629853825780395271, 1735776000000001, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}'),
-(X'00000000000000000000000000000007', 'shipment', 1, X'01A2D6A8B5B37475892C724F4AAE949F', 'Book', 'Booking', 2, 0, -8629853825780395270, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000007', 'shipment', 2, X'01A2D6A8B5B37475892C725023AEDC3D', 'Invoice', 'Booking', 2, 0, -8629853825780395270, NULL, NULL, 1735776000000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000007', 'shipment', 3, X'01A2D6A8B5B37475892C725139CB973F', 'Count', 'Booking', 2, 0, -8629853825780395270, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 0, 0, 0, 0, NULL, NULL, '{"type":"Count"}'),
-(X'00000000000000000000000000000008', 'shipment', 1, X'01A2D6A8B5B476E5BE40D715957BDCB5', 'Remind', 'Waiting', 2, 0, -8629853825780395269, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 1, 0, NULL, NULL, '{"type":"Remind"}'),
-(X'00000000000000000000000000000009', 'shipment', 1, X'01A2D6A8B5B671D6BB11790E1132C6CC', 'Remind', 'Waiting', 2, 0, -8629853825780395267, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}');
+(X'00000000000000000000000000000002', 'shipment', 1, X'01A2D6DB45C47592AC60207187E5A6E3', 'Book', 'Booking', 2, 1, -7150183133928112899, NULL, NULL, 1735689600000001, 1735862400000001, 1735776000000001, NULL, 1, 0, 0, 0, 'busy', NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000002', 'shipment', 2, X'01A2D6DB45C575DF9C9060542A6394D3', 'Invoice', 'Booking', 2, 0, -7150183133928112904, NULL, NULL, 1735689600000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000003', 'shipment', 2, X'01A2D6DB45C67694823657593BD0CD4C', 'Invoice', 'Booking', 2, 1, -7150183133928112886, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 1, 0, 0, 0, 'refused', NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000004', 'shipment', 1, X'01A2D6DB45C7753C868475B0B269E046', 'Book', 'Booking', 2, 1, -7150183133928112892, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 0, 0, 0, 1, 'refused', NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000006', 'shipment', 1, X'01A2D6DB45EB70B3A900DEDC68CEA9B2', 'Remind', 'Waiting', 2, 1, -7150183133928112883, 1735776000000001, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}'),
+(X'00000000000000000000000000000007', 'shipment', 1, X'01A2D6DB45F0749A8CF7F1E14764807A', 'Book', 'Booking', 2, 0, -7150183133928112882, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000007', 'shipment', 2, X'01A2D6DB45F0749A8CF7F1E25E636D6F', 'Invoice', 'Booking', 2, 0, -7150183133928112882, NULL, NULL, 1735776000000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000007', 'shipment', 3, X'01A2D6DB45F0749A8CF7F1E39511587C', 'Count', 'Booking', 2, 0, -7150183133928112882, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 0, 0, 0, 0, NULL, NULL, '{"type":"Count"}'),
+(X'00000000000000000000000000000008', 'shipment', 1, X'01A2D6DB45F277E782F20F1CD834690D', 'Remind', 'Waiting', 2, 0, -7150183133928112880, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 1, 0, NULL, NULL, '{"type":"Remind"}'),
+(X'00000000000000000000000000000009', 'shipment', 1, X'01A2D6DB45F7729A8AC0C1BD5D493AC5', 'Remind', 'Waiting', 2, 0, -7150183133928112878, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}');
 
 INSERT INTO statewise_references (id, workflow, field, value, scope) VALUES
 (X'00000000000000000000000000000001', 'shipment', '', 'request-1', 'north'),
