@@ -13,6 +13,9 @@ use statewise::graph::{Graph, Role};
 /// let support = Access::new("support-3").look(Scopes::all());
 /// let partner = Access::new("acme-admin").act(Scopes::only(["acme"]));
 /// let regional = Access::new("operator-7").look(Scopes::all()).act(Scopes::only(["no", "se"]));
+///
+/// // Whoever may act on an instance may look at it.
+/// assert_eq!(partner.clone().look(Scopes::only(["acme"])), partner);
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[must_use]

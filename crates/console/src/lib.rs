@@ -28,16 +28,17 @@ mod gate;
 mod pages;
 
 mod actions;
-mod tally;
-
 mod case;
+
 mod masking;
-mod problem;
 mod visit;
+
+mod tally;
 
 mod access;
 mod assets;
 mod links;
+mod problem;
 mod words;
 
 pub use access::{Access, Scopes};

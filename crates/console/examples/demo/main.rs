@@ -6,7 +6,6 @@
 //! ```
 
 #[path = "../../../../examples/invoice/invoice.rs"]
-#[allow(clippy::trivially_copy_pass_by_ref, reason = "hooks take references")]
 mod declaration;
 mod invoices;
 mod orders;

@@ -6,7 +6,7 @@
 //! ```
 
 #[path = "../../../../examples/invoice/invoice.rs"]
-#[allow(dead_code, clippy::trivially_copy_pass_by_ref, reason = "only its rows are read here")]
+#[allow(dead_code, reason = "only its rows are read here")]
 mod declaration;
 
 use std::convert::Infallible;

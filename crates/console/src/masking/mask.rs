@@ -1,13 +1,11 @@
 //! Turning what is stored about one instance into what may be shown.
 
-use std::ops::Range;
-
-use aho_corasick::AhoCorasick;
 use statewise::Fault;
 use statewise::graph::Graph;
 use statewise::limits::JSON_DEPTH;
 
-use super::secrets::{has_sensitive, is_sensitive};
+use super::fields::{has_sensitive, is_sensitive};
+use super::finder::Finder;
 use super::value::{Level, Payload, Trust, Value};
 use crate::words::shortened;
 
@@ -21,25 +19,18 @@ const TEXT: usize = 2000;
 const PAYLOAD: usize = 32 << 10;
 const VALUE: usize = 32;
 
-/// A secret with fewer bytes is masked only where it is a word of its own.
-const DISTINCTIVE: usize = 6;
-
 pub struct Mask {
     pub(super) graph: &'static Graph,
     /// `None` if there are too many to search for, so that no text is safe.
-    pub(super) secrets: Option<AhoCorasick>,
+    pub(super) secrets: Option<Finder>,
 }
 
 impl Mask {
     pub fn text(&self, text: &str) -> String {
         let Some(secrets) = &self.secrets else { return MASK.to_owned() };
         // The whole text is searched, since the cut may fall inside a secret.
-        let mut spans: Vec<_> = (secrets.find_overlapping_iter(text).map(|found| found.range()))
-            .filter(|span| span.len() >= DISTINCTIVE || is_word(text, span))
-            .collect();
-        spans.sort_unstable_by_key(|span| span.start);
         let (mut shown, mut done) = (String::new(), 0);
-        for span in spans {
+        for span in secrets.spans(text) {
             if span.start >= done {
                 shown.extend([&text[done..span.start], MASK]);
             }
@@ -143,11 +134,6 @@ fn within<T, U>(
 
 fn unless_secret(text: String, value: fn(String) -> Value) -> Value {
     if text == MASK { Value::Masked } else { value(text) }
-}
-
-fn is_word(text: &str, span: &Range<usize>) -> bool {
-    !text[..span.start].ends_with(char::is_alphanumeric)
-        && !text[span.end..].starts_with(char::is_alphanumeric)
 }
 
 fn withheld(what: &str) -> String {

@@ -4,10 +4,13 @@
 //! name, is sensitive. What such fields of an instance hold is masked wherever else it turns up.
 //! And what the declaration cannot vouch for is masked too.
 
+mod fields;
+mod finder;
 mod mask;
 mod secrets;
 mod value;
 
+pub use fields::is_sensitive;
 pub use mask::{MASK, Mask};
-pub use secrets::{Secrets, is_sensitive};
+pub use secrets::Secrets;
 pub use value::{Payload, Value};

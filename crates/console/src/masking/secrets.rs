@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use aho_corasick::AhoCorasick;
-use statewise::graph::{Field, Graph};
+use statewise::graph::Graph;
 use statewise::limits::JSON_DEPTH;
 use statewise::{Error, Id, Store, Workflow};
 
-use super::value::{Level, is_named};
+use super::fields::{any_sensitive, has_sensitive, is_sensitive};
+use super::finder::Finder;
+use super::value::Level;
 use super::{Mask, Payload};
 
 /// Masking every "1" on a page would hide much, and show that the secret is 1.
@@ -54,15 +55,16 @@ impl Secrets {
     }
 
     pub fn into_mask(self) -> Mask {
-        let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(&self.values);
-        Mask { graph: self.graph, secrets: finder.ok() }
+        Mask { graph: self.graph, secrets: Finder::new(&self.values) }
     }
 
     fn gather(&mut self, json: &str, is_secret: bool, depth: usize) {
         match Level::of(json) {
             _ if depth > JSON_DEPTH => {}
             Level::Text(text) if is_secret => {
-                // Errors quote text with `{:?}`, or as JSON.
+                // Errors quote text with `{:?}`, as JSON, or in a URL.
+                let in_url: String = form_urlencoded::byte_serialize(text.as_bytes()).collect();
+                self.keep(&in_url.replace('+', "%20"));
                 self.keep(format!("{text:?}").trim_matches('"'));
                 self.keep(json.trim_matches('"'));
                 self.keep(text.trim());
@@ -90,25 +92,4 @@ impl Secrets {
             self.values.insert(secret.to_owned());
         }
     }
-}
-
-/// Whether any sensitive field of a workflow has or had this name. A state's fields are filled by
-/// name from events, so the name carries the mark along.
-pub fn is_sensitive(graph: &Graph, name: &str) -> bool {
-    all_fields(graph).any(|field| field.sensitive && is_named(field, name))
-}
-
-pub(super) fn has_sensitive(graph: &Graph) -> bool {
-    all_fields(graph).any(|field| field.sensitive)
-}
-
-fn any_sensitive(fields: &[Field]) -> bool {
-    fields.iter().any(|field| field.sensitive)
-}
-
-fn all_fields(graph: &Graph) -> impl Iterator<Item = &Field> {
-    let variants = (graph.states.iter().map(|it| &it.variant))
-        .chain(graph.events.iter().map(|it| &it.variant))
-        .chain(graph.messages.iter().map(|it| &it.variant));
-    variants.flat_map(|variant| variant.fields).chain(graph.data)
 }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 use statewise::graph::{Field, Graph};
 use statewise::{Entry, Letter, Workflow};
 
-use super::secrets::has_sensitive;
+use super::fields::{has_sensitive, is_named};
 
 /// JSON that is masked and cut to size. Only a [`Mask`](super::Mask) makes one.
 #[derive(Debug)]
@@ -60,9 +60,7 @@ impl Payload {
         let (graph, json) = (W::GRAPH, entry.payload.as_ref()?.get());
         let variant = match (&entry.event, &entry.message) {
             (Some(name), _) => graph.event_index(name).map(|index| &graph.events[index].variant),
-            (_, Some(name)) => {
-                graph.messages.iter().map(|it| &it.variant).find(|it| it.is_named(name))
-            }
+            (_, Some(name)) => graph.message_index(name).map(|it| &graph.messages[it].variant),
             _ => return Some(Self::doubtful(graph, entry.revision, graph.data, json)),
         };
         let fields = variant.map_or(&[][..], |variant| variant.fields);
@@ -124,8 +122,4 @@ impl Value {
         }
         self
     }
-}
-
-pub(super) fn is_named(field: &Field, name: &str) -> bool {
-    field.name == name || field.aliases.contains(&name)
 }

@@ -6,18 +6,27 @@ use statewise::EntryKind;
 use crate::app::{App, page_of};
 use crate::claims::claim::Id;
 use crate::claims::{comment, open};
+use crate::database::Database;
 use crate::page::Page;
 
-async fn an_open_claim() -> (App, Id, Page) {
-    let app = App::new().await;
+on_both_databases![
+    an_event_is_sent_with_its_fields_under_the_operators_name,
+    a_refused_form_says_why_and_keeps_what_was_entered,
+    only_events_that_are_open_to_operators_can_be_sent,
+    an_action_is_refused_after_a_transition_and_can_then_be_repeated,
+    an_event_is_refused_if_a_hold_was_placed_since,
+    only_the_hold_that_was_seen_is_resolved,
+];
+
+async fn an_open_claim(db: Database) -> (App, Id, Page) {
+    let app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     let page = app.get("operator", &page_of(id)).await;
     (app, id, page)
 }
 
-#[tokio::test]
-async fn an_event_is_sent_with_its_fields_under_the_operators_name() {
-    let (app, id, page) = an_open_claim().await;
+async fn an_event_is_sent_with_its_fields_under_the_operators_name(db: Database) {
+    let (app, id, page) = an_open_claim(db).await;
     assert_eq!(page.attributes(".action", "data-action"), ["send.Approve", "hold"]);
     let fields = ["event.amount", "event.code", "event.speed", "event.notify", "event.reason"];
     assert_eq!(page.attributes("[name^=event]", "name"), fields);
@@ -36,9 +45,8 @@ async fn an_event_is_sent_with_its_fields_under_the_operators_name() {
     assert_eq!(entry.payload.unwrap().get(), expected);
 }
 
-#[tokio::test]
-async fn a_refused_form_says_why_and_keeps_what_was_entered() {
-    let (app, id, page) = an_open_claim().await;
+async fn a_refused_form_says_why_and_keeps_what_was_entered(db: Database) {
+    let (app, id, page) = an_open_claim(db).await;
     let approve = || page.action("send.Approve").approving("12");
     let refused = [
         (approve().set("reason", "  "), "Give a reason"),
@@ -60,9 +68,8 @@ async fn a_refused_form_says_why_and_keeps_what_was_entered() {
     assert_eq!(app.last_entry(id).await.kind, EntryKind::Rejected);
 }
 
-#[tokio::test]
-async fn only_events_that_are_open_to_operators_can_be_sent() {
-    let (app, id, page) = an_open_claim().await;
+async fn only_events_that_are_open_to_operators_can_be_sent(db: Database) {
+    let (app, id, page) = an_open_claim(db).await;
     for action in ["send.Comment", "send.Nothing", "set_state", "release", ""] {
         let form = page.action("hold").set("action", action).set("event.text", "hello");
         assert_eq!(app.post("operator", &form).await.status, StatusCode::BAD_REQUEST, "{action}");
@@ -72,9 +79,8 @@ async fn only_events_that_are_open_to_operators_can_be_sent() {
     assert_eq!(app.last_entry(id).await.kind, EntryKind::Created);
 }
 
-#[tokio::test]
-async fn an_action_is_refused_after_a_transition_and_can_then_be_repeated() {
-    let (app, id, page) = an_open_claim().await;
+async fn an_action_is_refused_after_a_transition_and_can_then_be_repeated(db: Database) {
+    let (app, id, page) = an_open_claim(db).await;
     comment(&app.store, id, "meanwhile").await;
 
     assert_eq!(app.post("operator", &page.action("hold")).await.status, StatusCode::CONFLICT);
@@ -93,9 +99,8 @@ async fn an_action_is_refused_after_a_transition_and_can_then_be_repeated() {
     assert!(late.texts("[role=alert] blockquote").contains(&"asked by phone".into()));
 }
 
-#[tokio::test]
-async fn an_event_is_refused_if_a_hold_was_placed_since() {
-    let (app, id, page) = an_open_claim().await;
+async fn an_event_is_refused_if_a_hold_was_placed_since(db: Database) {
+    let (app, id, page) = an_open_claim(db).await;
     app.store.hold(id, "fraud", "looks odd").await.unwrap();
 
     for form in [page.action("send.Approve").approving("12"), page.action("hold")] {
@@ -104,9 +109,8 @@ async fn an_event_is_refused_if_a_hold_was_placed_since() {
     assert_eq!(app.last_entry(id).await.actor.unwrap(), "fraud");
 }
 
-#[tokio::test]
-async fn only_the_hold_that_was_seen_is_resolved() {
-    let (app, id, page) = an_open_claim().await;
+async fn only_the_hold_that_was_seen_is_resolved(db: Database) {
+    let (app, id, page) = an_open_claim(db).await;
     let held = app.follow("operator", app.post("operator", &page.action("hold")).await).await;
     assert!(held.text(".banner.held").ends_with("asked by phone"));
     let released =

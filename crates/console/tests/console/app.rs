@@ -7,13 +7,13 @@ use axum::body::Body;
 use axum::http::request::{Builder, Parts};
 use axum::http::{Request, StatusCode, header};
 use statewise::order::AnyOrder;
-use statewise::sqlx::{self, AssertSqlSafe, Sqlite};
 use statewise::{Entry, ManualClock, Store};
 use statewise_console::{Access, Console, Scopes};
 use tower::ServiceExt;
 
 use crate::claims::HOSTILE;
 use crate::claims::claim::{AnyClaim, Id};
+use crate::database::Database;
 use crate::page::{Form, Page};
 
 pub const OVERVIEW: &str = "/ops";
@@ -21,18 +21,18 @@ pub const CLAIMS: &str = "/ops/workflows/claim";
 pub const DEAD_LETTERS: &str = "/ops/workflows/claim/dead-letters";
 
 pub struct App {
+    pub db: Database,
     pub store: Store,
     pub clock: ManualClock,
     pub router: Router,
 }
 
 impl App {
-    pub async fn new() -> Self {
+    pub fn on(db: Database) -> Self {
         let clock = ManualClock::at("2026-03-02T09:32:00Z".parse().unwrap());
-        let store = Store::connect("sqlite::memory:").await.unwrap().with_clock(&clock);
-        store.migrate().await.unwrap();
+        let store = db.store.with_clock(&clock);
         let router = Router::new().nest_service(OVERVIEW, console(&store).into_router());
-        Self { store, clock, router }
+        Self { db, store, clock, router }
     }
 
     pub async fn get(&self, who: &str, path: &str) -> Page {
@@ -65,11 +65,6 @@ impl App {
             Some(self.get(who, OVERVIEW).await).filter(|page| !page.html.contains("Counting…"))
         })
         .await
-    }
-
-    pub async fn execute(&self, sql: &str) {
-        let pool = self.store.pool::<Sqlite>().unwrap();
-        sqlx::raw_sql(AssertSqlSafe(sql)).execute(pool).await.unwrap();
     }
 
     pub async fn last_entry(&self, id: Id) -> Entry {

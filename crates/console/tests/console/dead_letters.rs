@@ -9,10 +9,18 @@ use statewise::EntryKind;
 use crate::app::{App, DEAD_LETTERS, page_of};
 use crate::claims::claim::{AnyClaim, Event, Id};
 use crate::claims::{comment, fail_messages, open};
+use crate::database::Database;
 use crate::page::{Form, Page};
 
-async fn with_dead_letters(count: usize) -> (App, Vec<Id>) {
-    let app = App::new().await;
+on_both_databases![
+    one_is_retried_from_its_instance_unless_it_has_died_again,
+    one_that_its_workflow_has_dealt_with_can_only_be_discarded,
+    ticked_ones_are_settled_apart_from_those_whose_instance_has_changed,
+    all_means_every_page_but_nothing_that_changed_or_died_since,
+];
+
+async fn with_dead_letters(db: Database, count: usize) -> (App, Vec<Id>) {
+    let app = App::on(db);
     let numbers: Vec<_> = (0..count).map(|serial| format!("C-{serial}")).collect();
     let ids = join_all(numbers.iter().map(|number| open(&app.store, "no", number))).await;
     fail_messages(&app.store, "down").await;
@@ -27,9 +35,8 @@ async fn dead(app: &App) -> u64 {
     app.store.counts::<AnyClaim>().await.unwrap().dead_letters
 }
 
-#[tokio::test]
-async fn one_is_retried_from_its_instance_unless_it_has_died_again() {
-    let (app, ids) = with_dead_letters(1).await;
+async fn one_is_retried_from_its_instance_unless_it_has_died_again(db: Database) {
+    let (app, ids) = with_dead_letters(db, 1).await;
     let page = app.get("operator", &page_of(ids[0])).await;
     let retry = page.form(".letter").set("action", "retry").set("reason", "it is up again");
     let page = app.follow("operator", app.post("operator", &retry).await).await;
@@ -44,9 +51,8 @@ async fn one_is_retried_from_its_instance_unless_it_has_died_again() {
     assert_eq!(page.attributes(".letter [name=reason]", "value"), ["it is up again"]);
 }
 
-#[tokio::test]
-async fn one_that_its_workflow_has_dealt_with_can_only_be_discarded() {
-    let (app, ids) = with_dead_letters(1).await;
+async fn one_that_its_workflow_has_dealt_with_can_only_be_discarded(db: Database) {
+    let (app, ids) = with_dead_letters(db, 1).await;
     app.store.deliver(ids[0], Event::Remind).await.unwrap();
     fail_messages(&app.store, "down").await;
 
@@ -59,9 +65,8 @@ async fn one_that_its_workflow_has_dealt_with_can_only_be_discarded() {
     assert_eq!(dead(&app).await, 1);
 }
 
-#[tokio::test]
-async fn ticked_ones_are_settled_apart_from_those_whose_instance_has_changed() {
-    let (app, ids) = with_dead_letters(5).await;
+async fn ticked_ones_are_settled_apart_from_those_whose_instance_has_changed(db: Database) {
+    let (app, ids) = with_dead_letters(db, 5).await;
     let page = app.get("operator", DEAD_LETTERS).await;
     let ticks = page.attributes("[name=letter]", "value");
     let ticked = ticks.iter().filter(|tick| !tick.starts_with(&ids[4].to_string()));
@@ -82,9 +87,8 @@ async fn ticked_ones_are_settled_apart_from_those_whose_instance_has_changed() {
     assert_eq!(left, ["C-0", "C-1", "C-4"]);
 }
 
-#[tokio::test]
-async fn all_means_every_page_but_nothing_that_changed_or_died_since() {
-    let (app, ids) = with_dead_letters(520).await;
+async fn all_means_every_page_but_nothing_that_changed_or_died_since(db: Database) {
+    let (app, ids) = with_dead_letters(db, 520).await;
     let page = app.get("operator", DEAD_LETTERS).await;
     assert!(page.has("[rel=next]"));
 

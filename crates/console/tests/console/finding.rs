@@ -5,10 +5,18 @@ use std::time::Duration;
 use crate::app::{App, CLAIMS, page_of, search};
 use crate::claims::claim::{Claim, Data, Event};
 use crate::claims::{comment, data, open};
+use crate::database::Database;
 
-#[tokio::test]
-async fn a_search_forgives_what_pasting_adds() {
-    let app = App::new().await;
+on_both_databases![
+    a_search_forgives_what_pasting_adds,
+    a_list_is_oldest_first_in_pages_that_keep_its_filters,
+    an_instance_opens_with_one_sentence_and_draws_its_path,
+    rows_in_a_state_that_the_code_lacks_are_counted_and_listed,
+    a_long_timeline_comes_in_pages_and_a_large_payload_is_cut,
+];
+
+async fn a_search_forgives_what_pasting_adds(db: Database) {
+    let app = App::on(db);
     let (id, spaced) = (open(&app.store, "no", "C-1").await, open(&app.store, "no", "c 2").await);
     let wrapped = format!(" {} ", id.to_string().to_uppercase().replace('-', "-\n"));
     let searches = [
@@ -24,9 +32,8 @@ async fn a_search_forgives_what_pasting_adds() {
     assert!(app.get("viewer", &search("C-")).await.has(".empty"));
 }
 
-#[tokio::test]
-async fn a_list_is_oldest_first_in_pages_that_keep_its_filters() {
-    let app = App::new().await;
+async fn a_list_is_oldest_first_in_pages_that_keep_its_filters(db: Database) {
+    let app = App::on(db);
     let numbers: Vec<_> = (0..130).map(|serial| format!("C-{serial}")).collect();
     for number in &numbers {
         open(&app.store, "no", number).await;
@@ -41,9 +48,8 @@ async fn a_list_is_oldest_first_in_pages_that_keep_its_filters() {
     assert_eq!(charged.text(".empty h2"), "Nothing matches");
 }
 
-#[tokio::test]
-async fn an_instance_opens_with_one_sentence_and_draws_its_path() {
-    let app = App::new().await;
+async fn an_instance_opens_with_one_sentence_and_draws_its_path(db: Database) {
+    let app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     app.clock.jump(Duration::from_mins(5));
     for card in ["1111", "2222"] {
@@ -60,11 +66,10 @@ async fn an_instance_opens_with_one_sentence_and_draws_its_path() {
     assert_eq!(page.attributes(".timeline li", "data-kind"), ["rejected", "applied", "created"]);
 }
 
-#[tokio::test]
-async fn rows_in_a_state_that_the_code_lacks_are_counted_and_listed() {
-    let app = App::new().await;
+async fn rows_in_a_state_that_the_code_lacks_are_counted_and_listed(db: Database) {
+    let app = App::on(db);
     open(&app.store, "no", "C-1").await;
-    app.execute("UPDATE statewise_instances SET state = 'Parked'").await;
+    app.db.execute("UPDATE statewise_instances SET state = 'Parked'").await;
 
     let overview = app.overview("viewer").await;
     for path in [overview.attributes(".banner a", "href")[0], CLAIMS] {
@@ -72,9 +77,8 @@ async fn rows_in_a_state_that_the_code_lacks_are_counted_and_listed() {
     }
 }
 
-#[tokio::test]
-async fn a_long_timeline_comes_in_pages_and_a_large_payload_is_cut() {
-    let app = App::new().await;
+async fn a_long_timeline_comes_in_pages_and_a_large_payload_is_cut(db: Database) {
+    let app = App::on(db);
     let notes = (0..5000).map(|serial| (serial.to_string(), "note".to_owned())).collect();
     let large = app.store.save(Claim::new(Data { notes, ..data("no", "C-1") })).await.unwrap().id();
     comment(&app.store, large, &"é".repeat(200_000)).await;

@@ -1,4 +1,5 @@
-//! What support staff and operators do, in a real browser.
+//! What support staff and operators do, in a real browser. What it adds to the other tests does
+//! not depend on the database.
 
 use axum::Router;
 use axum::response::Html;
@@ -8,11 +9,12 @@ use fantoccini::key::Key;
 use crate::app::{App, CLAIMS, DEAD_LETTERS, OVERVIEW, eventually, page_of, search};
 use crate::browser::{Browser, serve};
 use crate::claims::{HOSTILE, comment, fail_messages, hostile, open};
+use crate::database::Database;
 
 #[tokio::test]
 #[ignore = "needs Chromium, which scripts/test provides"]
 async fn an_operator_finds_a_claim_and_approves_it_by_keyboard_alone() {
-    let app = App::new().await;
+    let app = App::on(Database::sqlite().await);
     let id = open(&app.store, "no", "C-1").await;
     let browser = Browser::signed_in(&app, "operator").await;
     let (tab, enter) = (Key::Tab.to_string(), Key::Enter.to_string());
@@ -49,7 +51,7 @@ async fn an_operator_finds_a_claim_and_approves_it_by_keyboard_alone() {
 #[tokio::test]
 #[ignore = "needs Chromium, which scripts/test provides"]
 async fn an_outage_shows_on_the_overview_and_is_cleared_up_from_there() {
-    let app = App::new().await;
+    let app = App::on(Database::sqlite().await);
     let browser = Browser::signed_in(&app, "operator").await;
     for number in ["C-1", "C-2", "C-3"] {
         open(&app.store, "no", number).await;
@@ -86,7 +88,7 @@ async fn an_outage_shows_on_the_overview_and_is_cleared_up_from_there() {
 #[tokio::test]
 #[ignore = "needs Chromium, which scripts/test provides"]
 async fn hostile_text_is_only_text_and_fits_a_narrow_screen() {
-    let app = App::new().await;
+    let app = App::on(Database::sqlite().await);
     let id = hostile(&app.store).await;
     open(&app.store, "no", HOSTILE).await;
     let browser = Browser::signed_in(&app, "hostile").await;
@@ -125,7 +127,7 @@ async fn hostile_text_is_only_text_and_fits_a_narrow_screen() {
 #[tokio::test]
 #[ignore = "needs Chromium, which scripts/test provides"]
 async fn neither_another_site_nor_a_lapsed_permission_gets_an_action_through() {
-    let app = App::new().await;
+    let app = App::on(Database::sqlite().await);
     let id = open(&app.store, "no", "C-1").await;
     let browser = Browser::signed_in(&app, "operator").await;
 

@@ -1,11 +1,23 @@
 //! Sensitive values, wherever they can surface.
 
+use serde_json::{Value, json};
 use statewise::Instance;
 
 use crate::app::{App, CLAIMS, DEAD_LETTERS, page_of, search};
-use crate::claims::claim::{Event, Id};
-use crate::claims::{CARD, IBAN, comment, fail_messages, open};
+use crate::claims::claim::{Claim, Data, Event, Id};
+use crate::claims::{CARD, IBAN, comment, data, fail_messages, open};
+use crate::database::Database;
 use crate::page::Page;
+
+on_both_databases![
+    a_sensitive_value_is_masked_wherever_it_was_copied_or_quoted,
+    a_sensitive_reference_finds_its_instance_but_is_not_shown,
+    a_long_text_is_not_cut_in_the_middle_of_a_secret,
+    a_former_name_is_masked,
+    a_sensitive_value_is_masked_however_it_was_respelled_or_cut,
+    an_earlier_revision_may_have_kept_a_secret_under_a_harmless_name,
+    a_row_that_does_not_load_says_why_without_quoting_what_may_be_sensitive,
+];
 
 const MASK: &str = "•••••";
 
@@ -24,21 +36,33 @@ fn assert_discreet(page: &Page) {
     assert!(page.has("main"));
 }
 
-/// The page of a claim whose row has been edited.
-async fn edited(assignments: &str) -> Page {
-    let app = App::new().await;
-    let id = open(&app.store, "no", "C-1").await;
-    app.execute("DELETE FROM statewise_outbox").await;
-    app.execute(&format!("UPDATE statewise_instances SET {assignments}")).await;
-    no_page_tells(&app, id).await
+/// A claim's data as JSON, with some fields set and those that are null left out.
+fn data_with(changes: Value) -> String {
+    let Value::Object(mut fields) = json!(data("no", "C-1")) else { unreachable!() };
+    let Value::Object(changes) = changes else { unreachable!() };
+    fields.extend(changes);
+    fields.retain(|_, value| !value.is_null());
+    Value::Object(fields).to_string()
 }
 
-#[tokio::test]
-async fn a_sensitive_value_is_masked_wherever_it_was_copied_or_quoted() {
-    let app = App::new().await;
+/// The page of a new claim whose row has been edited.
+async fn edited(app: &App, assignments: &str) -> Page {
+    let id = open(&app.store, &Id::generate().to_string(), "C-1").await;
+    app.db.execute("DELETE FROM statewise_outbox").await;
+    let row = app.db.literal(id);
+    app.db.execute(&format!("UPDATE statewise_instances SET {assignments} WHERE id = {row}")).await;
+    no_page_tells(app, id).await
+}
+
+async fn with_data(app: &App, changes: Value) -> Page {
+    edited(app, &format!("data = '{}'", data_with(changes))).await
+}
+
+async fn a_sensitive_value_is_masked_wherever_it_was_copied_or_quoted(db: Database) {
+    let app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     let charge = app.store.deliver(id, Event::Charge { card: CARD.into(), pin: "42".into() });
-    charge.key(CARD).metadata(serde_json::json!({ "card": 1, "note": IBAN })).await.unwrap();
+    charge.key(CARD).metadata(json!({ "card": 1, "note": IBAN })).await.unwrap();
     fail_messages(&app.store, &format!("{CARD:?} and {} were declined", IBAN.to_lowercase())).await;
     // The event that brought the card is then pages back in the timeline.
     for _ in 0..510 {
@@ -66,66 +90,88 @@ async fn a_sensitive_value_is_masked_wherever_it_was_copied_or_quoted() {
     assert_discreet(&page);
 }
 
-#[tokio::test]
-async fn a_sensitive_reference_finds_its_instance_but_is_not_shown() {
-    let app = App::new().await;
+async fn a_sensitive_reference_finds_its_instance_but_is_not_shown(db: Database) {
+    let app = App::on(db);
     open(&app.store, "no", "C-1").await;
     let found = app.get("viewer", &search("secret-C-1@example.com")).await;
     assert_discreet(&app.follow("viewer", found).await);
 }
 
-#[tokio::test]
-async fn a_long_text_is_not_cut_in_the_middle_of_a_secret() {
-    let app = App::new().await;
+async fn a_long_text_is_not_cut_in_the_middle_of_a_secret(db: Database) {
+    let app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     comment(&app.store, id, &format!("{}{IBAN}", "x".repeat(1988))).await;
     no_page_tells(&app, id).await;
 }
 
-#[tokio::test]
-async fn a_former_name_is_masked() {
-    let renamed = r#"replace(data, '"iban":"XX99', '"account":"YY11')"#;
-    assert_eq!(edited(&format!("data = {renamed}")).await.datum("iban"), MASK);
-    let damaged = edited(&format!("data = json_remove({renamed}, '$.limit')")).await;
+async fn a_former_name_is_masked(db: Database) {
+    let app = App::on(db);
+    let renamed = with_data(&app, json!({ "iban": null, "account": "YY11-SECRET" })).await;
+    assert_eq!(renamed.datum("iban"), MASK);
+    let damaged = json!({ "iban": null, "account": "YY11-SECRET", "limit": null });
+    let damaged = with_data(&app, damaged).await;
     assert_eq!(damaged.datum("account"), MASK);
     assert_eq!(damaged.text(".fault"), "`data.limit`: missing field `limit`");
 }
 
-#[tokio::test]
-async fn an_earlier_revision_may_have_kept_a_secret_under_a_harmless_name() {
-    let app = App::new().await;
+async fn an_earlier_revision_may_have_kept_a_secret_under_a_harmless_name(db: Database) {
+    let app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     let old = |column: &str, account: &str| {
-        let renamed = format!("json_set({column}, '$.label', 'C-1', '$.number', '{account}')");
-        format!("SET revision = 1, {column} = json_remove({renamed}, '$.iban')")
+        let renamed = data_with(json!({ "label": "C-1", "number": account, "iban": null }));
+        format!("SET revision = 1, {column} = '{renamed}'")
     };
-    app.execute(&format!("UPDATE statewise_instances {}", old("data", IBAN))).await;
-    app.execute(&format!("UPDATE statewise_history {}", old("payload", "older secret"))).await;
+    app.db.execute(&format!("UPDATE statewise_instances {}", old("data", IBAN))).await;
+    app.db.execute(&format!("UPDATE statewise_history {}", old("payload", "older secret"))).await;
     assert!(!app.store.load_any(id).await.unwrap().is_terminal());
     assert_eq!(no_page_tells(&app, id).await.datum("number"), "C-1");
 }
 
-#[tokio::test]
-async fn a_row_that_does_not_load_says_why_without_quoting_what_may_be_sensitive() {
-    let page = edited("data = json_set(data, '$.limit', 'plenty')").await;
+async fn a_row_that_does_not_load_says_why_without_quoting_what_may_be_sensitive(db: Database) {
+    let app = App::on(db);
+    let page = with_data(&app, json!({ "limit": "plenty" })).await;
     assert!(page.text(".fault").starts_with("`data.limit`: "), "{}", page.text(".fault"));
     assert_eq!(page.datum("limit"), "plenty");
 
-    let page = edited("data = json_set(data, '$.iban', 77)").await;
+    let page = with_data(&app, json!({ "iban": 77 })).await;
     assert!(page.text(".fault").starts_with("`data.iban` holds something that this code refuses"));
     assert!(!page.text(".fault").contains("77"));
 
-    let page = edited("data = json_set(data, '$.passport', 'new secret')").await;
+    let page = with_data(&app, json!({ "passport": "new secret" })).await;
     assert_eq!((page.datum("passport"), page.datum("number")), (MASK.into(), "C-1".into()));
     assert!(page.text(".fault").contains("`data.passport`"));
 
-    let page = edited("revision = 3, data = json_set(data, '$.number', 'newly secret')").await;
+    let newer = data_with(json!({ "number": "newly secret" }));
+    let page = edited(&app, &format!("revision = 3, data = '{newer}'")).await;
     assert_eq!(page.text(".fault"), "revision 3 wrote it, and this code has revision 2");
 
-    let page = edited(r#"state = 'Parked', state_data = '{"why": "a secret"}'"#).await;
+    let page = edited(&app, r#"state = 'Parked', state_data = '{"why": "a secret"}'"#).await;
     assert_eq!(page.datum("why"), MASK);
 
-    for data in [r#""just a secret""#, r#"{"iban": "a cut secret"#, r#"["a listed secret"]"#] {
-        assert!(edited(&format!("data = '{data}'")).await.has(".fault"));
+    // PostgreSQL's column takes nothing but JSON.
+    let cut = (!app.db.is_postgres()).then_some(r#"{"iban": "a cut secret"#);
+    for data in [r#""just a secret""#, r#"["a listed secret"]"#].into_iter().chain(cut) {
+        assert!(edited(&app, &format!("data = '{data}'")).await.has(".fault"));
+    }
+}
+
+async fn a_sensitive_value_is_masked_however_it_was_respelled_or_cut(db: Database) {
+    let app = App::on(db);
+    let (iban, email) = ("NO93 8601 1117 947".into(), "søren.straße@example.com".into());
+    let claim = Claim::new(Data { email, iban, ..data("no", "C-1") });
+    let id = app.store.save(claim).await.unwrap().id();
+    let texts = [
+        ("paid to no9386011117947.", "paid to #."),
+        ("NO93-8601-1117-947 é", "# é"),
+        ("account 8601.11.17947 is closed", "account # is closed"),
+        ("NO938601…", "#…"),
+        ("to SØREN.STRASSE@EXAMPLE.COM", "to #"),
+        ("GET /?to=s%C3%B8ren.stra%C3%9Fe%40example.com failed", "GET /?to=# failed"),
+        ("order 8601 for example.com", "order 8601 for example.com"),
+    ];
+    for (text, shown) in texts {
+        comment(&app.store, id, text).await;
+        let page = app.get("viewer", &page_of(id)).await;
+        assert_eq!(page.text(".timeline > li:first-child dd"), shown.replace('#', MASK));
     }
 }

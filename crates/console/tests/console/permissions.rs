@@ -7,10 +7,20 @@ use statewise::order::{self, Order};
 
 use crate::app::{App, CLAIMS, DEAD_LETTERS, OVERVIEW, page_of, search};
 use crate::claims::{claim, fail_messages, open};
+use crate::database::Database;
+
+on_both_databases![
+    nothing_is_shown_or_done_without_the_applications_word,
+    one_who_may_only_look_gets_no_form_and_cannot_use_anothers,
+    scopes_confine_every_count_list_and_search,
+    an_instance_of_another_scope_is_like_one_that_does_not_exist,
+    all_dead_letters_means_those_in_the_scopes_of_action,
+    a_workflow_without_scopes_is_hidden_from_one_who_is_confined,
+];
 
 /// An overdue, held claim with a dead letter in each of three scopes, all with one number.
-async fn three_tenants() -> (App, [claim::Id; 3]) {
-    let app = App::new().await;
+async fn three_tenants(db: Database) -> (App, [claim::Id; 3]) {
+    let app = App::on(db);
     let mut ids = Vec::new();
     for tenant in ["no", "se", "de"] {
         ids.push(open(&app.store, tenant, "C-1").await);
@@ -23,9 +33,8 @@ async fn three_tenants() -> (App, [claim::Id; 3]) {
     (app, ids.try_into().unwrap())
 }
 
-#[tokio::test]
-async fn nothing_is_shown_or_done_without_the_applications_word() {
-    let (app, [id, ..]) = three_tenants().await;
+async fn nothing_is_shown_or_done_without_the_applications_word(db: Database) {
+    let (app, [id, ..]) = three_tenants(db).await;
     let release = app.get("operator", &page_of(id)).await.action("release");
     let refusals = [("", 401), ("stranger", 403), ("scopeless", 403)];
     for (who, status) in refusals {
@@ -40,9 +49,8 @@ async fn nothing_is_shown_or_done_without_the_applications_word() {
     assert!(app.store.status(id).await.unwrap().hold.is_some());
 }
 
-#[tokio::test]
-async fn one_who_may_only_look_gets_no_form_and_cannot_use_anothers() {
-    let (app, [_, swedish, _]) = three_tenants().await;
+async fn one_who_may_only_look_gets_no_form_and_cannot_use_anothers(db: Database) {
+    let (app, [_, swedish, _]) = three_tenants(db).await;
     let page = app.get("operator", &page_of(swedish)).await;
     let retry = page.form(".letter").set("action", "retry").set("reason", "up again");
     let forms = [page.action("release"), page.action("send.Approve").approving("1"), retry];
@@ -62,9 +70,8 @@ async fn one_who_may_only_look_gets_no_form_and_cannot_use_anothers() {
     assert_eq!(app.last_entry(swedish).await.sequence, before);
 }
 
-#[tokio::test]
-async fn scopes_confine_every_count_list_and_search() {
-    let (app, [norwegian, swedish, _]) = three_tenants().await;
+async fn scopes_confine_every_count_list_and_search(db: Database) {
+    let (app, [norwegian, swedish, _]) = three_tenants(db).await;
     let totals = "[data-workflow=claim] strong";
     assert_eq!(app.overview("operator").await.texts(totals), ["3"; 4]);
     let overview = app.overview("nordic").await;
@@ -84,9 +91,8 @@ async fn scopes_confine_every_count_list_and_search() {
     }
 }
 
-#[tokio::test]
-async fn an_instance_of_another_scope_is_like_one_that_does_not_exist() {
-    let (app, [.., german]) = three_tenants().await;
+async fn an_instance_of_another_scope_is_like_one_that_does_not_exist(db: Database) {
+    let (app, [.., german]) = three_tenants(db).await;
     let page = app.get("operator", &page_of(german)).await;
     let retry = page.form(".letter").set("action", "retry").set("reason", "up again");
     let letter = page.attributes("[name=letter]", "value")[0];
@@ -109,9 +115,8 @@ async fn an_instance_of_another_scope_is_like_one_that_does_not_exist() {
     assert_eq!(app.store.counts::<claim::AnyClaim>().await.unwrap().dead_letters, 3);
 }
 
-#[tokio::test]
-async fn all_dead_letters_means_those_in_the_scopes_of_action() {
-    let (app, [norwegian, ..]) = three_tenants().await;
+async fn all_dead_letters_means_those_in_the_scopes_of_action(db: Database) {
+    let (app, [norwegian, ..]) = three_tenants(db).await;
     let page = app.get("nordic", DEAD_LETTERS).await;
     assert_eq!(page.attributes("[name=letter]", "value").len(), 1);
     let all = page.form(".toolbar").set("which", "all").set("action", "discard").set("reason", "x");
@@ -122,9 +127,8 @@ async fn all_dead_letters_means_those_in_the_scopes_of_action() {
     assert_eq!(app.store.counts::<claim::AnyClaim>().await.unwrap().dead_letters, 2);
 }
 
-#[tokio::test]
-async fn a_workflow_without_scopes_is_hidden_from_one_who_is_confined() {
-    let app = App::new().await;
+async fn a_workflow_without_scopes_is_hidden_from_one_who_is_confined(db: Database) {
+    let app = App::on(db);
     let data = order::Data::new("A-1", "customer-7", "EUR", [("MUG", 1, 900)]).unwrap();
     let id = app.store.save(Order::new(data)).await.unwrap().id();
 

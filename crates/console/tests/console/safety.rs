@@ -2,14 +2,22 @@
 
 use axum::Router;
 use axum::http::{Request, StatusCode};
-use statewise::Store;
 
 use crate::app::{App, CLAIMS, DEAD_LETTERS, OVERVIEW, console, page_of, search};
 use crate::claims::{HOSTILE, hostile, open};
+use crate::database::Database;
 
-#[tokio::test]
-async fn a_request_from_another_site_is_refused() {
-    let app = App::new().await;
+on_both_databases![
+    a_request_from_another_site_is_refused,
+    stored_and_typed_text_stays_text_on_every_page,
+    an_odd_address_gets_a_page_that_says_so,
+    a_database_without_tables_is_explained,
+    every_link_works_wherever_the_console_is_mounted,
+    links_follow_a_proxy_that_rewrites_paths,
+];
+
+async fn a_request_from_another_site_is_refused(db: Database) {
+    let app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     let hold = app.get("operator", &page_of(id)).await.action("hold");
     let send = async |path: &str, (name, value)| {
@@ -34,13 +42,13 @@ async fn a_request_from_another_site_is_refused() {
     assert_eq!(send(&hold.path, ("origin", "https://ops.test")).await, StatusCode::SEE_OTHER);
 }
 
-#[tokio::test]
-async fn stored_and_typed_text_stays_text_on_every_page() {
-    let app = App::new().await;
+async fn stored_and_typed_text_stays_text_on_every_page(db: Database) {
+    let app = App::on(db);
     let id = hostile(&app.store).await;
     let lost = open(&app.store, "no", HOSTILE).await;
     let quoted = HOSTILE.replace('\'', "''");
-    app.execute(&format!("UPDATE statewise_instances SET state = '{quoted}' WHERE scope = 'no'"))
+    app.db
+        .execute(&format!("UPDATE statewise_instances SET state = '{quoted}' WHERE scope = 'no'"))
         .await;
 
     let query = search(HOSTILE).split_off("/ops/search?q".len());
@@ -64,9 +72,8 @@ async fn stored_and_typed_text_stays_text_on_every_page() {
     assert_eq!(pages[8].attributes("[open] [name=reason]", "value"), [HOSTILE]);
 }
 
-#[tokio::test]
-async fn an_odd_address_gets_a_page_that_says_so() {
-    let app = App::new().await;
+async fn an_odd_address_gets_a_page_that_says_so(db: Database) {
+    let app = App::on(db);
     let odd = [
         ("/not-an-id", 404),
         ("/%ff", 404),
@@ -87,19 +94,17 @@ async fn an_odd_address_gets_a_page_that_says_so() {
     }
 }
 
-#[tokio::test]
-async fn a_database_without_tables_is_explained() {
-    let mut app = App::new().await;
-    let empty = Store::connect("sqlite::memory:").await.unwrap();
-    app.router = Router::new().nest(OVERVIEW, console(&empty).into_router());
+async fn a_database_without_tables_is_explained(db: Database) {
+    let mut app = App::on(db);
+    let empty = Database::empty(app.store.dialect()).await;
+    app.router = Router::new().nest(OVERVIEW, console(&empty.store).into_router());
     let page = app.overview("operator").await;
     assert_eq!(page.status, StatusCode::SERVICE_UNAVAILABLE);
     assert_eq!(page.text("h1"), "The database has no statewise tables");
 }
 
-#[tokio::test]
-async fn every_link_works_wherever_the_console_is_mounted() {
-    let mut app = App::new().await;
+async fn every_link_works_wherever_the_console_is_mounted(db: Database) {
+    let mut app = App::on(db);
     let id = open(&app.store, "no", "C-1").await;
     let router = || console(&app.store).into_router();
     let theirs = || Router::new().fallback(async || StatusCode::IM_A_TEAPOT);
@@ -127,9 +132,8 @@ async fn every_link_works_wherever_the_console_is_mounted() {
     }
 }
 
-#[tokio::test]
-async fn links_follow_a_proxy_that_rewrites_paths() {
-    let mut app = App::new().await;
+async fn links_follow_a_proxy_that_rewrites_paths(db: Database) {
+    let mut app = App::on(db);
     assert_eq!(app.get("operator", "/ops/").await.attributes(".brand", "href"), [OVERVIEW]);
     app.router = console(&app.store).public_path("/admin/flows/").into_router();
     let page = app.get("operator", "/").await;
