@@ -11,7 +11,7 @@ use crate::machine::{Refusal, RowError, Unstorable, limits};
 /// Why a call to the store failed.
 ///
 /// A failed call has written nothing, except that after [`OutcomeUnknown`](Self::OutcomeUnknown)
-/// nobody can say.
+/// nobody can say. A call over many instances or letters keeps those that it had finished.
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

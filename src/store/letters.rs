@@ -24,7 +24,7 @@ pub(super) const SCOPE: &str = " AND (SELECT i.scope FROM statewise_instances i 
     WHERE i.id = o.id AND i.workflow = o.workflow)";
 
 /// A message in the outbox.
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Letter<W> {
     /// The id of the message, which is the same in every attempt.
@@ -88,6 +88,12 @@ impl Store {
     ///
     /// It skips a letter that is not dead, has changed since it was read, or has been
     /// [passed](Letter::passed): sending that one now would break its instance's order.
+    ///
+    /// # Errors
+    ///
+    /// The call fails only if the database does, or its actor, reason or metadata is
+    /// [`Error::Unstorable`]. Each letter is a write of its own, so some may be queued already.
+    /// Making the call again skips those.
     pub fn retry<'a, W: Workflow>(
         &self,
         letters: impl IntoIterator<Item = &'a Letter<W>>,
@@ -99,6 +105,10 @@ impl Store {
     ///
     /// The timeline keeps each payload. It skips a letter that is not dead or has changed since it
     /// was read.
+    ///
+    /// # Errors
+    ///
+    /// Those of [`retry`](Self::retry).
     pub fn discard<'a, W: Workflow>(
         &self,
         letters: impl IntoIterator<Item = &'a Letter<W>>,
@@ -218,6 +228,20 @@ impl<W: Workflow> Pager for DeadLetters<W> {
         let mut items = query.fetch(session, Letter::read).await?;
         let next = paging.cut(&mut items, start, |it| (it.dead_at.unwrap_or(start.until), it.id));
         Ok(Page { items, next })
+    }
+}
+
+// Deriving these would demand `Clone` of the workflow's type, which never has it.
+impl<W> Clone for Letter<W> {
+    fn clone(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            payload: self.payload.clone(),
+            state: self.state.clone(),
+            error: self.error.clone(),
+            trace: self.trace.clone(),
+            ..*self
+        }
     }
 }
 

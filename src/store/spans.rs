@@ -140,9 +140,13 @@ pub(crate) fn current() -> Span {
 pub(crate) fn name(error: &Error) -> &'static str {
     match error {
         Error::NotFound { .. } => "not_found",
+        Error::Ambiguous { .. } => "ambiguous",
+        Error::WrongState { .. } => "wrong_state",
         Error::Conflict { .. } => "conflict",
         Error::Held { .. } => "held",
+        Error::NotHeld { .. } => "not_held",
         Error::Refused { .. } => "refused",
+        Error::Detached { .. } => "detached",
         Error::KeyReused { .. } => "key_reused",
         Error::ReferenceTaken { .. } => "reference_taken",
         Error::TooManyDeferred { .. } => "too_many_deferred",
@@ -154,6 +158,10 @@ pub(crate) fn name(error: &Error) -> &'static str {
         Error::OutcomeUnknown { .. } => "outcome_unknown",
         Error::Unavailable(_) => "unavailable",
         Error::Database(_) => "database",
-        _ => "other",
+        Error::UnknownState { .. } => "unknown_state",
+        Error::NotMigrated => "not_migrated",
+        Error::NewerSchema { .. } => "newer_schema",
+        Error::UnsupportedUrl => "unsupported_url",
+        Error::WrongDatabase => "wrong_database",
     }
 }

@@ -39,6 +39,8 @@ impl Failure {
     }
 
     /// It may work after this delay, such as that of a `Retry-After` header.
+    ///
+    /// A message is tried sooner if the [`Retry`] policy would give up before then.
     pub fn retry_after(delay: Duration, error: impl fmt::Display) -> Self {
         Self { error: error.to_string(), kind: Kind::After(delay) }
     }
@@ -97,7 +99,8 @@ impl Retry {
         match kind {
             _ if attempts >= self.attempts || failing_for >= self.patience => None,
             Kind::Permanent => None,
-            Kind::After(delay) => Some(delay),
+            // Nobody can retry or discard a message that waits, so it must not wait for ever.
+            Kind::After(delay) => Some(delay.min(self.patience.saturating_sub(failing_for))),
             Kind::Transient => {
                 let doubled =
                     self.first.saturating_mul(2u32.saturating_pow(attempts.saturating_sub(1)));

@@ -14,6 +14,7 @@ use super::Retry;
 use super::sweeps::Sweeps;
 use crate::machine::graph::Graph;
 use crate::store::{Claimant, Error, Session, Store, Work};
+use crate::telemetry::TARGET;
 
 /// The least that anything is put off by. With no pause at all, a clock that stands still would
 /// keep a worker busy for ever.
@@ -117,7 +118,7 @@ pub(super) async fn drive(
                 }
             }
             Err(error) => {
-                tracing::error!(workflow, %error, "the worker could not claim work");
+                tracing::error!(target: TARGET, workflow, %error, "the worker could not claim work");
                 pause = poll;
             }
         }
@@ -147,7 +148,7 @@ pub(super) async fn drive(
 /// A task that cannot be acknowledged is claimed again when its lease runs out.
 async fn finish(workflow: &'static str, task: Task) {
     if let Err(error) = task.await {
-        tracing::error!(workflow, %error, "the worker could not record its work");
+        tracing::error!(target: TARGET, workflow, %error, "the worker could not record its work");
     }
 }
 

@@ -12,6 +12,7 @@ on_both_databases![
     pauses_double_up_to_a_cap_and_the_id_stays,
     messages_that_failed_together_do_not_return_together,
     a_handler_can_ask_for_a_delay,
+    no_delay_outlasts_the_time_to_give_up,
     the_default_outlasts_an_outage_of_a_day_but_not_of_two,
     a_panic_is_a_failure,
     a_hang_is_a_failure,
@@ -58,6 +59,18 @@ async fn a_handler_can_ask_for_a_delay(db: Database) {
     let worker = Log::default().worker(&store, |_| Err(Failure::retry_after(HOUR, "429")));
     worker.advance(2 * HOUR).await.unwrap();
     assert_eq!(pauses(&store, id).await, [3600.0; 2]);
+}
+
+async fn no_delay_outlasts_the_time_to_give_up(db: Database) {
+    let (store, _) = db.with_clock();
+    let id = posted(&store, &[note(1)]).await;
+    let worker = Log::default().worker(&store, |_| Err(Failure::retry_after(99_999 * HOUR, "429")));
+    worker.advance(35 * HOUR).await.unwrap();
+    assert_eq!(store.outbox(id).await.unwrap()[0].attempts, 1);
+    worker.advance(2 * HOUR).await.unwrap();
+    // A letter can be kept, although no workflow's type is `Clone`.
+    let letter = dead_letters(&store).await[0].clone();
+    assert_eq!(store.retry([&letter]).await.unwrap(), 1);
 }
 
 async fn the_default_outlasts_an_outage_of_a_day_but_not_of_two(db: Database) {

@@ -33,6 +33,10 @@ impl Store {
     ///
     /// It writes and locks nothing, and live traffic causes no false alarm. Its memory depends on
     /// neither the number of instances nor the length of a history.
+    ///
+    /// # Errors
+    ///
+    /// The call fails only if the database does.
     pub fn audit<W: Workflow>(&self) -> Call<'static, Report<Discrepancy>, Sweep<Discrepancy>> {
         let workflow = W::GRAPH.name;
         let audit = Audit { workflow, rules: Rules::default(), next: None, trail: None };

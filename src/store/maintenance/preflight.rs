@@ -44,6 +44,10 @@ impl Store {
     ///
     /// It runs the upgrade functions and the checks of loading, and writes nothing. So new code
     /// can ask the live database before it is deployed.
+    ///
+    /// # Errors
+    ///
+    /// The call fails only if the database does.
     pub fn preflight<W: Workflow>(&self) -> Call<'static, Report<Stranded>, Sweep<Stranded>> {
         Call::sweeping(self, W::GRAPH.name, Preflight::<W> { next: None, workflow: PhantomData })
     }

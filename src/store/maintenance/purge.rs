@@ -60,6 +60,10 @@ impl Store {
     /// An instance's row, history, keys, references and [passed](crate::Letter::passed) dead
     /// letters go together, in one statement for each batch. One that has an [`Obstacle`] stays
     /// whole and is reported. No row of the application's is ever deleted or changed.
+    ///
+    /// # Errors
+    ///
+    /// The call fails only if the database does. Earlier batches are then gone already.
     pub fn purge_finished<W: Workflow>(
         &self,
         older_than: Duration,
