@@ -1,4 +1,5 @@
-//! The pure core: the graph, the traits, the row and its checked rehydration. No I/O and no async.
+//! The pure core: the graph, the traits, the row and its checked rehydration. No async, and no I/O
+//! but the snapshot test's.
 
 // Part of the core is there for the store.
 #![cfg_attr(not(feature = "store"), allow(dead_code, unused_imports))]

@@ -7,6 +7,7 @@ mod diagrams;
 mod events;
 mod graph;
 mod kit;
+mod large_maps;
 mod manual;
 mod names;
 #[cfg(feature = "order")]

@@ -11,11 +11,22 @@ const DEEPEST: usize = 128;
 /// Put in place of a field's value, to see whether anything reads it.
 const MARKER: &str = r#""\u0001unread\u0001""#;
 
+/// An object with more members than this is taken for a map, whose values all have one type.
+const WIDEST_STRUCT: usize = 128;
+
 #[derive(PartialEq)]
 pub(super) enum Tree {
     Object(BTreeMap<String, Tree>),
     Array(Vec<Tree>),
     Leaf(String),
+}
+
+/// Where a node is.
+#[derive(Default)]
+struct Place {
+    path: String,
+    /// The path without the indices of arrays and the keys of maps: what decides the node's type.
+    pattern: String,
 }
 
 impl Tree {
@@ -31,17 +42,11 @@ impl Tree {
     ) -> Option<String> {
         // A field also goes missing if it was read under an alias, if its value is not worth
         // writing, or if a set came out in another order. But then changing its value shows.
-        let mut read = HashSet::new();
-        self.missing_from(Some(kept), "", &mut |path, field| {
-            let parts =
-                path.split('[').map(|it| it.trim_start_matches(|c: char| c.is_ascii_digit()));
-            let any_element: String = parts.collect();
-            if read.contains(&any_element) {
-                return false;
-            }
-            let unread = rewrite(&self.render(field)).is_some_and(|text| !text.contains(MARKER));
-            read.insert(any_element);
-            unread
+        // That costs a read of the whole tree, so one node speaks for all of its pattern.
+        let mut tried = HashSet::new();
+        self.missing_from(Some(kept), &Place::default(), &mut |place, field| {
+            tried.insert(place.pattern.clone())
+                && rewrite(&self.render(field)).is_some_and(|text| !text.contains(MARKER))
         })
     }
 
@@ -66,8 +71,8 @@ impl Tree {
     fn missing_from(
         &self,
         kept: Option<&Self>,
-        path: &str,
-        confirmed: &mut dyn FnMut(&str, &Self) -> bool,
+        place: &Place,
+        confirmed: &mut dyn FnMut(&Place, &Self) -> bool,
     ) -> Option<String> {
         let none = BTreeMap::new();
         let (kept_fields, kept_items) = match (self, kept) {
@@ -77,22 +82,25 @@ impl Tree {
             // The type wrote the value in another shape, so its parts cannot be matched up.
             (_, Some(_)) => return None,
         };
+        let is_map = kept_fields.len() > WIDEST_STRUCT;
         match self {
             Self::Object(ours) => ours.iter().find_map(|(name, field)| {
-                let path = format!("{path}.{name}");
+                let place =
+                    place.below(&format!(".{name}"), is_map && kept_fields.contains_key(name));
                 let is_renamed =
                     |(name, kept): (&String, &Self)| kept == field && !ours.contains_key(name);
                 match (field, kept_fields.get(name)) {
-                    (_, Some(kept)) => field.missing_from(Some(kept), &path, confirmed),
+                    (_, Some(kept)) => field.missing_from(Some(kept), &place, confirmed),
                     (Self::Leaf(text), None) if text == "null" => None,
-                    _ if confirmed(&path, field) => Some(path),
+                    _ if confirmed(&place, field) => Some(place.path),
                     _ if kept_fields.iter().any(is_renamed) => None,
                     // It was read under an alias, but perhaps not all of it.
-                    _ => field.missing_from(None, &path, confirmed),
+                    _ => field.missing_from(None, &place, confirmed),
                 }
             }),
             Self::Array(ours) => ours.iter().enumerate().find_map(|(index, item)| {
-                item.missing_from(kept_items.get(index), &format!("{path}[{index}]"), confirmed)
+                let place = place.below(&format!("[{index}]"), true);
+                item.missing_from(kept_items.get(index), &place, confirmed)
             }),
             Self::Leaf(_) => None,
         }
@@ -111,5 +119,12 @@ impl Tree {
             }
             Self::Leaf(text) => text.clone(),
         }
+    }
+}
+
+impl Place {
+    fn below(&self, step: &str, is_element: bool) -> Self {
+        let pattern = format!("{}{}", self.pattern, if is_element { "[]" } else { step });
+        Self { path: format!("{}{step}", self.path), pattern }
     }
 }
