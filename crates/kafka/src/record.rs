@@ -1,9 +1,10 @@
 //! A record, as a decoder gets it.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use rdkafka::Message;
-use rdkafka::message::{Headers, OwnedMessage};
+use rdkafka::message::{Header, Headers, OwnedMessage};
 use statewise::telemetry::TraceContext;
 
 /// The names of the headers that are both written and read.
@@ -79,9 +80,14 @@ impl Record {
         TraceContext::parse(self.header(header::TRACEPARENT)?, self.header(header::TRACESTATE))
     }
 
-    /// Roughly the memory that it takes, apart from its headers.
+    /// Roughly the memory that it takes.
     pub(crate) fn bytes(&self) -> usize {
-        self.payload().len() + self.key().map_or(0, <[u8]>::len)
+        let size =
+            |header: Header<'_, &[u8]>| header.key.len() + header.value.map_or(0, <[u8]>::len);
+        let headers = || self.0.headers().map_or(0, |headers| headers.iter().map(size).sum());
+        // As in `header`, rdkafka may panic. The record then becomes a dead letter.
+        let headers = catch_unwind(AssertUnwindSafe(headers)).unwrap_or_default();
+        self.payload().len() + self.key().map_or(0, <[u8]>::len) + headers
     }
 }
 
@@ -95,5 +101,22 @@ impl From<OwnedMessage> for Record {
 impl fmt::Debug for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Record").field(&self.position()).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rdkafka::Timestamp::NotAvailable;
+    use rdkafka::message::OwnedHeaders;
+
+    use super::*;
+
+    #[test]
+    fn headers_count_towards_the_memory_that_unsettled_records_may_take() {
+        let headers = OwnedHeaders::new().insert(Header { key: "big", value: Some(&[0; 1000]) });
+        let (payload, key) = (Some(vec![0; 20]), Some(vec![0; 10]));
+        let message =
+            OwnedMessage::new(payload, key, "t".into(), NotAvailable, 0, 0, Some(headers));
+        assert_eq!(Record::from(message).bytes(), 1033);
     }
 }
