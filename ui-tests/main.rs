@@ -6,7 +6,10 @@ mod readme;
 
 #[test]
 fn mistakes_do_not_compile() {
-    trybuild::TestCases::new().compile_fail("cases/*/*.rs");
+    let cases = trybuild::TestCases::new();
+    cases.compile_fail("cases/*/*.rs");
+    // The compiler repeats these mistakes in its own words, after ours.
+    cases.compile_fail("echoes/*.rs");
 }
 
 #[test]

@@ -3,8 +3,21 @@
 use std::fmt;
 
 use jiff::Timestamp;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize};
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be stored in a workflow",
+    label = "put `#[statewise::data]` on the struct or enum that this field holds",
+    note = "a type from another crate needs that crate's feature `serde`, or `#[serde(with = ..)]`",
+    note = "the errors about `Serialize`, `Deserialize` and `Debug` that follow have this one cause"
+)]
+pub trait Stored {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Serialize + DeserializeOwned> Stored for T {}
+
+pub const fn stored<T: Stored>() {}
 
 #[diagnostic::on_unimplemented(
     message = "`{Self}` must implement `Clone`",

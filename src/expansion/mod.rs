@@ -21,7 +21,7 @@ pub use crate::{
     Workflow, graph,
 };
 pub use comparison::{ByEq, ByJson, Pair};
-pub use fields::{Actor, Copied, NoFields, Now, Redacted, skim, without_tag};
+pub use fields::{Actor, Copied, NoFields, Now, Redacted, skim, stored, without_tag};
 pub use hooks::{Condition, Effect, Instant, Reasons, Upgraded, Verdict};
 pub use steps::{Restore, Stepped, View, debug_instance, no_transition, taken, tried};
 

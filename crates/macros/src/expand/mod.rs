@@ -11,6 +11,7 @@ mod hook;
 mod illegal;
 mod instance;
 mod methods;
+mod nested;
 mod states;
 mod stub;
 mod tagged;
@@ -49,6 +50,7 @@ pub fn module(
     let context = Context { library, declaration, table, instance, any, member };
     let Context { instance, any, .. } = &context;
 
+    let nested = nested::require_stored(&context)?;
     let types = types::declare(&context)?;
     let finders = finders::declare(&context);
     let sealed = [
@@ -73,6 +75,7 @@ pub fn module(
         #[allow(dead_code)]
         pub type Id = #library::Id<#any>;
 
+        #nested
         #types
         #finders
 
