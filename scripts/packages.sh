@@ -12,10 +12,13 @@ provide() {
 }
 
 install_packages() {
-    local sudo=() packages
+    local packages
     read -ra packages <<<"$1"
+    apt_get update && apt_get install --no-install-recommends "${packages[@]}"
+}
+
+apt_get() {
+    local sudo=()
     [ "$(id -u)" = 0 ] || sudo=(sudo -n)
-    command -v apt-get >/dev/null && "${sudo[@]}" apt-get update -qq &&
-        "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
-            apt-get install -qq -y --no-install-recommends "${packages[@]}"
+    command -v apt-get >/dev/null && "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y "$@"
 }

@@ -4,8 +4,6 @@
 ///
 /// Entering a state sends a command to another service, and that service's answer leaves it.
 #[statewise::workflow(name = "checkout")]
-#[allow(clippy::trivially_copy_pass_by_ref, reason = "hooks take references")]
-#[allow(clippy::module_inception, reason = "the module names the type")]
 pub mod checkout {
     /// Larger payments wait for a person.
     pub const APPROVAL_LIMIT_CENTS: u64 = 100_000;

@@ -2,7 +2,6 @@
 //!
 //! Run it with `cargo run --example loan`.
 
-#[allow(clippy::module_inception, reason = "the file holds nothing but the declaration")]
 mod loan;
 mod revised;
 #[cfg(test)]

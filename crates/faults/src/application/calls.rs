@@ -115,7 +115,7 @@ impl Caller<'_> {
     ) -> Result<(Uuid, EntryKind), Report> {
         let creation = self.watch(self.store.create(new, key).actor(&self.call.actor)).await?;
         let is_new = matches!(creation, Creation::New(_));
-        let id = creation.into_any().to_row().expect("it has been stored").id;
+        let id = creation.into_any().id().uuid();
         Ok((id, if is_new { EntryKind::Created } else { EntryKind::Duplicate }))
     }
 

@@ -1,7 +1,6 @@
 //! A workflow for races: many writers to one instance, and a long queue of messages behind them.
 
 #[statewise::workflow(name = "tally")]
-#[allow(clippy::module_inception, clippy::trivially_copy_pass_by_ref)]
 pub mod tally {
     pub struct Data {
         pub count: u64,

@@ -22,7 +22,6 @@ pub const DEAD: &str = "shop.dead-letters";
 const WAIT: Duration = Duration::from_mins(1);
 
 #[statewise::workflow(name = "tally")]
-#[allow(clippy::trivially_copy_pass_by_ref, reason = "hooks take references")]
 pub mod tally {
     #[invariant(is_sound(data.count))]
     pub struct Data {
