@@ -54,6 +54,7 @@
 //! | take webhooks | [Events from outside](manual::events) | [`Store::deliver`], [`Outcome`] |
 //! | send messages and fire deadlines | [The worker](manual::worker) | [`Worker`] |
 //! | rename a state or add a field | [Changing a workflow](manual::changing) | [`assert_compatible`] |
+//! | import, audit, export or purge | [Adopting](manual::adopting), [Audit and retention](manual::audit_and_retention) | [`maintenance`] |
 //! | test a workflow | [Testing](manual::testing) | [`testing`] |
 //! | draw it | | [`Diagram`] |
 //!
@@ -77,7 +78,7 @@
 #![cfg_attr(
     not(feature = "store"),
     doc = "[`Store`]: #features\n[`Store::deliver`]: #features\n[`Call`]: #features",
-    doc = "[`Outcome`]: #features\n[`Worker`]: #features"
+    doc = "[`Outcome`]: #features\n[`Worker`]: #features\n[`maintenance`]: #features"
 )]
 #![cfg_attr(not(feature = "order"), doc = "[`order`]: #features")]
 #![cfg_attr(not(feature = "svg"), doc = "[`Diagram::svg`]: #features")]

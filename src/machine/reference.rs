@@ -10,6 +10,11 @@ use serde_json::value::RawValue;
 ///
 /// A declaration has a function for each such field, as in `order::by_number("A-1")`. The value
 /// is compared letter for letter.
+///
+/// ```
+/// let reference = statewise::order::by_number("A-1").in_scope("north");
+/// assert_eq!(reference.to_string(), r#"number "A-1" in scope "north""#);
+/// ```
 pub struct Reference<W> {
     pub(crate) field: Option<&'static str>,
     pub(crate) value: String,

@@ -56,6 +56,16 @@ pub trait Tagged: Serialize + DeserializeOwned + Debug + Send + Sync + 'static {
     /// # Errors
     ///
     /// Names the field that is wrong, or lists the known names.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use statewise::order::Event;
+    ///
+    /// assert_eq!(Event::from_json(r#"{"type": "CANCEL_REQUESTED"}"#), Ok(Event::CancelRequested));
+    /// let error = Event::from_json(r#"{"type": "provider_accepted", "attempt": 1}"#).unwrap_err();
+    /// assert!(error.to_string().starts_with("`event.operation_id`"));
+    /// ```
     fn from_json(text: &str) -> Result<Self, ParseError> {
         #[derive(Deserialize)]
         struct Tag {

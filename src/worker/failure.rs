@@ -6,6 +6,21 @@ use std::time::Duration;
 /// Why a handler or a reconciler did not get its work done.
 ///
 /// `?` turns any error into a transient failure, which is the safe guess.
+///
+/// ```
+/// use statewise::Failure;
+///
+/// fn judge(status: &str) -> Result<(), Failure> {
+///     match status.parse::<u16>()? {
+///         200..300 => Ok(()),
+///         400..500 => Err(Failure::permanent(status)),
+///         _ => Err(Failure::transient(status)),
+///     }
+/// }
+///
+/// assert_eq!(judge("422"), Err(Failure::permanent("422")));
+/// assert_eq!(judge("soon"), Err(Failure::transient("invalid digit found in string")));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Failure {
     pub(crate) error: String,
