@@ -9,6 +9,7 @@ on_both_databases![
     reads_are_confined_to_a_set_of_scopes,
     a_state_that_the_declaration_lacks_can_be_listed,
     a_timeline_is_read_in_parts,
+    a_long_history_comes_whole_and_in_order,
     an_event_can_fail_instead_of_waiting_for_a_hold,
 ];
 
@@ -84,6 +85,22 @@ async fn a_timeline_is_read_in_parts(db: Database) {
     assert_eq!(sequences(timeline().before(3).latest(1).await.unwrap()), [2]);
     assert_eq!(sequences(timeline().before(u64::MAX).await.unwrap()), [1, 2, 3]);
     assert!(timeline().before(1).await.unwrap().is_empty());
+}
+
+async fn a_long_history_comes_whole_and_in_order(db: Database) {
+    let order = submitting(&db.store).await;
+    let order = (2..3000).fold(order, |order, _| order.mark_published());
+    let id = db.store.save(order).await.unwrap().id();
+    let history = || db.store.history(id);
+
+    for (entries, expected) in [
+        (history().await, 1..3001),
+        (history().latest(1000).await, 2001..3001),
+        (history().before(2500).latest(1200).await, 1300..2500),
+        (history().before(1500).await, 1..1500),
+    ] {
+        assert!(entries.unwrap().iter().map(|it| it.sequence).eq(expected));
+    }
 }
 
 async fn an_event_can_fail_instead_of_waiting_for_a_hold(db: Database) {

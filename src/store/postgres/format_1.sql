@@ -81,7 +81,7 @@ CREATE TABLE statewise_references (
     field     text COLLATE "C" NOT NULL,
     value     text COLLATE "C" NOT NULL,
     scope     text COLLATE "C" NOT NULL,
-    PRIMARY KEY (value, workflow, field, scope)
+    PRIMARY KEY (value, workflow, field, scope) INCLUDE (id)
 );
 
 CREATE INDEX statewise_references_instance ON statewise_references (id);
