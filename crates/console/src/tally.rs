@@ -18,7 +18,7 @@ use crate::problem::Problem;
 /// How long a page waits for a count.
 const PATIENCE: Duration = Duration::from_millis(600);
 
-/// A count that takes longer than this is followed by a rest, to spare the database.
+/// Counts that keep taking longer than this are each followed by a rest, to spare the database.
 const COSTLY: Duration = Duration::from_millis(200);
 
 /// How many times its own duration a costly count rests.
@@ -44,6 +44,8 @@ pub struct Tally {
 #[derive(Clone)]
 struct Slot {
     latest: Result<Option<Tally>, Problem>,
+    /// How long the latest count that has ended took.
+    took: Duration,
     rests_until: Instant,
 }
 
@@ -85,8 +87,8 @@ impl Tallies {
             match slots.get(&key) {
                 Some(slot) if is_busy(slot) => slot.clone(),
                 earlier => {
-                    let earlier = earlier.and_then(latest);
-                    slots.entry(key).insert_entry(start(earlier, count)).get().clone()
+                    let earlier = earlier.cloned();
+                    slots.entry(key).insert_entry(start(earlier.as_ref(), count)).get().clone()
                 }
             }
         };
@@ -105,16 +107,20 @@ fn is_busy(slot: &watch::Receiver<Slot>) -> bool {
 }
 
 fn start(
-    earlier: Option<Tally>,
+    earlier: Option<&watch::Receiver<Slot>>,
     count: impl Future<Output = Result<Counts, statewise::Error>> + Send + 'static,
 ) -> watch::Receiver<Slot> {
     let (began, at) = (Instant::now(), Timestamp::now());
-    let (sender, slot) = watch::channel(Slot { latest: Ok(earlier), rests_until: began });
+    let before = earlier.map_or(Duration::ZERO, |slot| slot.borrow().took);
+    let running = Slot { latest: Ok(earlier.and_then(latest)), took: before, rests_until: began };
+    let (sender, slot) = watch::channel(running);
     tokio::spawn(async move {
         let latest = count.await.map(|counts| Some(Tally { counts, at })).map_err(Problem::from);
         let took = began.elapsed();
-        let rest = if latest.is_ok() && took > COSTLY { took * REST } else { Duration::ZERO };
-        sender.send_replace(Slot { latest, rests_until: Instant::now() + rest });
+        // One slow count has met a lock or a busy machine. A large table slows every one.
+        let usual = took.min(before);
+        let rest = if latest.is_ok() && usual > COSTLY { usual * REST } else { Duration::ZERO };
+        sender.send_replace(Slot { latest, took, rests_until: Instant::now() + rest });
     });
     slot
 }
@@ -148,9 +154,12 @@ mod tests {
 
         assert_eq!(held_if_counted_as(1).await, None, "the first is still running");
         assert_eq!(held_if_counted_as(2).await, Some(1), "the first is shared");
-        assert_eq!(held_if_counted_as(3).await, Some(1), "the database rests");
+        assert_eq!(held_if_counted_as(3).await, Some(1), "the old one stands in");
+        assert_eq!(held_if_counted_as(4).await, Some(3), "one slow count earns no rest");
+        assert_eq!(held_if_counted_as(5).await, Some(3));
+        assert_eq!(held_if_counted_as(6).await, Some(3), "after two, the database rests");
         tokio::time::sleep(slow * (REST + 1)).await;
-        assert_eq!(held_if_counted_as(4).await, Some(1), "the old one stands in");
-        assert_eq!(held_if_counted_as(5).await, Some(4));
+        assert_eq!(held_if_counted_as(7).await, Some(3));
+        assert_eq!(held_if_counted_as(8).await, Some(7));
     }
 }
