@@ -136,9 +136,10 @@ impl Session<'_> {
     /// save lost, unless that may now be sent again.
     async fn make_way<W: Workflow>(&mut self, change: &Change) -> Result<(), Error> {
         let (workflow, id) = (change.graph.name, change.id);
-        let error = self.explain_save(change).await?;
-        let (Error::Conflict { .. }, Expect::Version(proof)) = (&error, &change.expect) else {
-            return Err(error);
+        let conflict = Error::Conflict { workflow, id };
+        let proof = match (self.objection(change).await?, &change.expect) {
+            (None, Expect::Version(proof)) => proof,
+            (objection, _) => return Err(objection.unwrap_or(conflict)),
         };
         let caught_up = self.decide((workflow, id), None, |snapshot, recalled| {
             if snapshot.proof() != *proof {
@@ -148,29 +149,30 @@ impl Session<'_> {
         });
         match caught_up.await {
             Ok(_) => self.pause().await,
-            Err(Error::NotFound { .. }) => Err(error),
+            Err(Error::NotFound { .. }) => Err(conflict),
             Err(other) => Err(other),
         }
     }
 
     /// Why a typed value lost.
     pub async fn explain_save(&mut self, change: &Change) -> Result<Error, Error> {
+        let conflict = Error::Conflict { workflow: change.graph.name, id: change.id };
+        Ok(self.objection(change).await?.unwrap_or(conflict))
+    }
+
+    /// Whether a typed value is stale, its instance is held, or one of its references is taken.
+    async fn objection(&mut self, change: &Change) -> Result<Option<Error>, Error> {
         let (workflow, id) = (change.graph.name, change.id);
-        let stored = self.read(workflow, id, None).await?;
-        let is_current = match (&change.expect, &stored) {
-            (Expect::Version(proof), Some(stored)) => proof.token == stored.token,
-            (Expect::Absent, None) => true,
-            _ => false,
+        let hold = match (&change.expect, self.read(workflow, id, None).await?) {
+            (Expect::Version(proof), Some(stored)) if proof.token == stored.token => stored.hold,
+            (Expect::Absent, None) => None,
+            _ => return Ok(Some(Error::Conflict { workflow, id })),
         };
-        if is_current {
-            if let Some(hold) = stored.and_then(|stored| stored.hold) {
-                return Ok(Error::Held { workflow, id, cause: hold.cause });
-            }
-            if let Some((new, owner)) = self.taken_reference(change).await? {
-                return Ok(reference_taken(change.graph, new, owner));
-            }
+        if let Some(hold) = hold {
+            return Ok(Some(Error::Held { workflow, id, cause: hold.cause }));
         }
-        Ok(Error::Conflict { workflow, id })
+        let taken = self.taken_reference(change).await?;
+        Ok(taken.map(|(new, owner)| reference_taken(change.graph, new, owner)))
     }
 
     /// The instance that a key created, if that was from the same data as `repeated`.
