@@ -68,7 +68,8 @@ fn distinct<'a>(records: impl Iterator<Item = &'a Record>) -> Result<()> {
 
 /// What `Variant::answers_to` compares at run time.
 fn folded(name: &str) -> String {
-    name.split(|c: char| c.is_whitespace() || "_-.".contains(c)).map(str::to_lowercase).collect()
+    let letters = name.chars().filter(|&c| !c.is_whitespace() && !"_-.".contains(c));
+    letters.flat_map(char::to_lowercase).collect()
 }
 
 pub fn type_declared_by(item: &Item) -> Option<&Ident> {
