@@ -1,10 +1,12 @@
 //! Declared workflows, without a database.
 
 mod answers;
+mod choices;
 mod damage;
 #[cfg(feature = "order")]
 mod diagrams;
 mod events;
+mod fields;
 mod graph;
 mod kit;
 mod large_maps;
