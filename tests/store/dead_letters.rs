@@ -54,7 +54,7 @@ async fn a_discarded_letter_frees_the_queue_and_stays_in_the_timeline(db: Databa
     assert_eq!(drain(&db.store).await, [note(2)]);
 
     let entry = db.store.timeline(id).await.unwrap().pop().unwrap();
-    assert_eq!(entry.kind, EntryKind::Discarded);
+    assert_eq!((entry.kind, entry.message.as_deref()), (EntryKind::Discarded, Some("Note")));
     assert_eq!(Message::from_json(entry.payload.unwrap().get()).unwrap(), note(1));
 }
 

@@ -21,6 +21,8 @@ on_both_databases![
     the_same_early_event_twice_is_applied_once,
     it_keeps_its_sender_and_its_time_of_arrival,
     one_that_cannot_be_applied_holds_the_instance_and_fails_no_caller,
+    one_that_is_rejected_on_the_way_to_its_repeat_makes_no_duplicate,
+    one_that_is_damaged_is_escalated_as_it_was_stored,
 ];
 
 async fn a_callback_that_overtakes_its_step_is_applied_after_it(db: Database) {
@@ -151,4 +153,27 @@ async fn one_that_cannot_be_applied_holds_the_instance_and_fails_no_caller(db: D
         db.store.resolve(id, Resolution::Dismiss, "support", "dropped").await.unwrap();
         assert_eq!(notes(&db.store, id).await, ["before", "after"]);
     }
+}
+
+async fn one_that_is_rejected_on_the_way_to_its_repeat_makes_no_duplicate(db: Database) {
+    let ticket = db.store.save(new_ticket()).await.unwrap();
+    let id = ticket.id();
+    let too_late = || db.store.deliver(id, reply("too late")).key("evt");
+    db.store.deliver(id, Event::Close).await.unwrap();
+    too_late().await.unwrap();
+    db.store.save(ticket.assign()).await.unwrap();
+    assert_eq!(too_late().await.unwrap().kind(), Rejected);
+}
+
+async fn one_that_is_damaged_is_escalated_as_it_was_stored(db: Database) {
+    let id = tickets::open(&db.store).await;
+    db.store.deliver(id, reply("early")).await.unwrap();
+    let damaged = r#"{"type":"Reply","text":7}"#;
+    db.execute(&format!("UPDATE statewise_history SET payload = '{damaged}' WHERE sequence = 2"))
+        .await;
+
+    assert_eq!(db.store.deliver(id, Event::Assign).await.unwrap().kind(), Applied);
+    let entry = db.store.timeline(id).await.unwrap().pop().unwrap();
+    assert_eq!((entry.kind, entry.deferred_at), (Escalated, Some(2)));
+    assert_eq!((entry.event.unwrap(), entry.payload.unwrap().get()), ("Reply".into(), damaged));
 }

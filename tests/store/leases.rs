@@ -14,12 +14,13 @@ on_both_databases![
     a_lease_is_renewed_while_its_handler_runs,
     a_handler_is_cancelled_when_its_lease_is_lost,
     whatever_a_worker_says_after_losing_its_lease_changes_nothing,
+    a_failure_that_cannot_be_recorded_frees_its_message_at_once,
 ];
 
-const SHORT: Duration = Duration::from_millis(900);
+pub const SHORT: Duration = Duration::from_millis(900);
 
 /// Makes every lease look as if its worker had stalled for too long.
-async fn expire_leases(db: &Database) {
+pub async fn expire_leases(db: &Database) {
     db.execute("UPDATE statewise_outbox SET leased_until = NULL").await;
 }
 
@@ -122,4 +123,24 @@ async fn whatever_a_worker_says_after_losing_its_lease_changes_nothing(db: Datab
         heir.await.unwrap().unwrap();
         assert_eq!(db.count("statewise_outbox").await, 0);
     }
+}
+
+async fn a_failure_that_cannot_be_recorded_frees_its_message_at_once(db: Database) {
+    let mut desk = Desk::new();
+    let worker = desk.worker(&db.store).lease(Duration::from_hours(1)).spawn();
+    for failure in [Failure::transient("down"), Failure::permanent("no")] {
+        let id = posted(&db.store, &[Message::Offer]).await;
+        let first = desk.next().await;
+        // The write finds no instance, so it loses although the lease is held.
+        db.execute("UPDATE statewise_instances SET workflow = 'elsewhere'").await;
+        first.answer(Err(failure));
+        let second = desk.next().await;
+        db.execute("UPDATE statewise_instances SET workflow = 'post'").await;
+
+        assert_eq!((second.about.message, second.about.attempt), (Message::Offer, 2));
+        second.answer(Ok(None));
+        eventually("it is sent", async || db.count("statewise_outbox").await == 0).await;
+        assert_eq!(path(&db.store.timeline(id).await.unwrap()), ["Open", "Open"]);
+    }
+    worker.stop().await;
 }

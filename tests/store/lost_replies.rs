@@ -164,3 +164,21 @@ async fn calls_work_again_soon_after_every_connection_has_gone_silent() {
         call().await.unwrap();
     }
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_call_whose_session_the_server_ends_goes_on_in_another() {
+    let db = Database::postgres().await;
+    let id = tickets::open(&db.store).await;
+    let mut lock = db.begin().await;
+    lock.execute("LOCK statewise_history").await;
+    let end_its_session = async {
+        let waiting =
+            "pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'";
+        eventually("the call waits", async || db.count(waiting).await == 1).await;
+        db.execute(&format!("SELECT pg_terminate_backend(pid, 20000) FROM {waiting}")).await;
+        lock.commit().await;
+    };
+    let (history, ()) = tokio::join!(db.store.history(id), end_its_session);
+    assert_eq!(history.unwrap().len(), 1);
+}

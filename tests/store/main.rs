@@ -32,10 +32,12 @@ mod values;
 // The worker.
 mod dead_letters;
 mod deadlines;
+mod late_claims;
 mod leases;
 mod maintenance;
 mod outbox;
 mod reconciliation;
+mod reminders;
 mod retries;
 mod sagas;
 mod withdrawal;

@@ -11,6 +11,7 @@ on_both_databases![
     a_timeline_is_read_in_parts,
     a_long_history_comes_whole_and_in_order,
     an_event_can_fail_instead_of_waiting_for_a_hold,
+    a_scope_that_no_instance_could_have_is_refused,
 ];
 
 #[statewise::workflow(name = "note")]
@@ -110,4 +111,11 @@ async fn an_event_can_fail_instead_of_waiting_for_a_hold(db: Database) {
     let sent = db.store.deliver(id, accepted("op-1")).unless_held().await;
     assert!(matches!(sent, Err(Error::Held { .. })), "{sent:?}");
     assert!(db.store.status(id).await.unwrap().deferred.is_empty());
+}
+
+async fn a_scope_that_no_instance_could_have_is_refused(db: Database) {
+    let (store, scope) = (&db.store, "a\0b");
+    assert_fails!(store.list::<note::AnyNote>().in_scope(scope), Error::Unstorable { .. });
+    assert_fails!(store.counts::<note::AnyNote>().in_scope(scope), Error::Unstorable { .. });
+    assert_fails!(store.dead_letters::<note::AnyNote>().in_scope(scope), Error::Unstorable { .. });
 }

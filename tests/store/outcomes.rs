@@ -25,6 +25,8 @@ on_both_databases![
     an_event_that_comes_before_its_instance_can_be_sent_again,
     an_event_that_would_break_an_invariant_writes_nothing,
     a_workflow_can_change_the_default_answer,
+    an_escalation_gives_the_reason_of_the_guard_that_refused,
+    an_outcome_prints_where_it_stayed_or_what_is_allowed,
 ];
 
 async fn an_allowed_event_is_applied(db: Database) {
@@ -229,4 +231,21 @@ async fn a_workflow_can_change_the_default_answer(db: Database) {
         assert_eq!(db.store.deliver(id, event).await.unwrap().kind(), expected);
     }
     assert_eq!(db.store.load_any(id).await.unwrap().state_name(), "Done");
+}
+
+async fn an_escalation_gives_the_reason_of_the_guard_that_refused(db: Database) {
+    let second_attempt = new_order().submit().reject(1, "closed".into()).unwrap().retry().unwrap();
+    let order = second_attempt.accept(2, "op-2".into()).unwrap();
+    let id = db.store.save(order).await.unwrap().id();
+    db.store.deliver(id, fulfilled("op-1", "T")).await.unwrap();
+    let cause = db.store.status(id).await.unwrap().hold.unwrap().cause;
+    assert!(cause.starts_with("ProviderFulfilled arrived in Submitted: "), "{cause}");
+}
+
+async fn an_outcome_prints_where_it_stayed_or_what_is_allowed(db: Database) {
+    let id = submitting(&db.store).await.id();
+    let stayed = db.store.deliver(id, Event::RequestPublished).await.unwrap();
+    assert_eq!(stayed.to_string(), "applied: stays in Submitting");
+    let rejected = db.store.deliver(id, Event::RetryRequested).await.unwrap().to_string();
+    assert!(rejected.contains("in Submitting (allowed now: StockReserved, "), "{rejected}");
 }

@@ -19,6 +19,8 @@ on_both_databases![
     instances_unchanged_for_long_are_listed,
     a_corrupt_row_is_reported_and_fails_no_listing,
     a_status_says_where_since_when_and_what_next,
+    a_page_points_to_a_next_one_only_if_there_is_more,
+    a_new_hold_on_an_instance_unchanged_for_long_is_listed,
 ];
 
 const MINUTE: Duration = Duration::from_mins(1);
@@ -38,7 +40,7 @@ async fn counts_cover_every_state_of_one_workflow(db: Database) {
     created(&db.store).await;
     let counts = db.store.counts::<AnyTicket>().await.unwrap();
     assert_eq!(counts.states, [("Open".into(), 3), ("Assigned".into(), 0), ("Closed".into(), 1)]);
-    assert_eq!((counts.total(), counts.of("Closed")), (4, 1));
+    assert_eq!((counts.total(), counts.of("Open"), counts.of("Closed")), (4, 3, 1));
 }
 
 async fn a_typed_listing_gives_values_that_can_be_saved(db: Database) {
@@ -159,4 +161,20 @@ async fn a_status_says_where_since_when_and_what_next(db: Database) {
     assert!(store.status(id).await.unwrap().overdue);
     assert_eq!(store.list::<AnyOrder>().overdue().await.unwrap().items.len(), 1);
     assert_eq!(store.counts::<AnyOrder>().await.unwrap().overdue, 1);
+}
+
+async fn a_page_points_to_a_next_one_only_if_there_is_more(db: Database) {
+    tickets::open_many(&db.store, 3).await;
+    for (limit, has_next) in [(2, true), (3, false)] {
+        let page = db.store.list::<AnyTicket>().limit(limit).await.unwrap();
+        assert_eq!((page.items.len(), page.next.is_some()), (limit, has_next));
+    }
+}
+
+async fn a_new_hold_on_an_instance_unchanged_for_long_is_listed(db: Database) {
+    let (store, clock) = with_clock(&db);
+    let id = tickets::open(&store).await;
+    clock.jump(MINUTE * 10);
+    store.hold(id, "support", "it is stuck").await.unwrap();
+    assert_eq!(ids(&store.list().held().unchanged_for(MINUTE * 5).await.unwrap()), [id]);
 }

@@ -22,6 +22,7 @@ on_both_databases![
     a_reconciler_is_asked_when_a_guard_refuses_the_deadline,
     the_same_hook_can_look_at_held_instances,
     an_instance_that_was_overdue_before_the_reconciler_came_is_found,
+    the_events_that_a_reconciler_finds_may_be_out_of_order,
 ];
 
 type Answer = Result<Finding<Event>, Failure>;
@@ -250,4 +251,13 @@ async fn an_instance_that_was_overdue_before_the_reconciler_came_is_found(db: Da
     let found = |_: Order<Submitting>| async { Ok(Finding::Apply(vec![accepted("op-1")])) };
     Worker::new(&store).reconcile(found).run_until_idle().await.unwrap();
     assert!(store.load_any(id).await.unwrap().allowed_events().contains(&"ProviderFulfilled"));
+}
+
+async fn the_events_that_a_reconciler_finds_may_be_out_of_order(db: Database) {
+    let (store, _, id) = overdue_order(&db).await;
+    let found = |_: Order<Submitting>| async {
+        Ok(Finding::Apply(vec![fulfilled("op-1", "TRACK-9"), accepted("op-1")]))
+    };
+    Worker::new(&store).reconcile(found).run_until_idle().await.unwrap();
+    assert_eq!(store.status(id).await.unwrap().state, "Fulfilled");
 }

@@ -20,6 +20,7 @@ on_both_databases![
     references_and_creation_keys_are_unique_per_scope,
     listings_and_counts_can_be_confined_to_a_scope,
     an_instance_that_gains_a_scope_takes_its_references_along_and_stays,
+    a_repeated_creation_gets_the_instance_of_its_own_scope,
 ];
 
 async fn a_repeated_creation_gets_the_instance_in_its_present_state(db: Database) {
@@ -144,4 +145,13 @@ async fn an_instance_that_gains_a_scope_takes_its_references_along_and_stays(db:
     hand_over("acme").await.unwrap();
     assert_eq!(db.store.find(by_number(1).in_scope("acme")).await.unwrap().id(), id);
     assert_fails!(hand_over("initech"), Error::Unstorable { .. });
+}
+
+async fn a_repeated_creation_gets_the_instance_of_its_own_scope(db: Database) {
+    let create = async |tenant| db.store.create(numbered(tenant, 1), "cart").await.unwrap();
+    let mut ids = Vec::new();
+    for tenant in ["acme", "globex", "acme", "globex"] {
+        ids.push(create(tenant).await.into_any().id());
+    }
+    assert_eq!(ids[..2], ids[2..]);
 }

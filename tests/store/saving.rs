@@ -23,6 +23,7 @@ on_both_databases![
     a_row_with_an_unknown_field_is_left_alone,
     a_row_under_the_former_name_of_its_state_goes_on,
     a_value_that_breaks_an_invariant_is_not_saved,
+    saving_an_unchanged_value_spoils_no_other_copy,
 ];
 
 async fn a_saved_value_loads_as_its_state_or_as_any(db: Database) {
@@ -159,4 +160,11 @@ async fn a_value_that_breaks_an_invariant_is_not_saved(db: Database) {
     let ticket = tickets::new_ticket().assign().note(tickets::INVALID.into());
     assert_fails!(db.store.save(ticket), Error::Unstorable { cause, .. } if cause.path == "data.notes");
     assert_eq!(db.count("statewise_instances").await + db.count("statewise_outbox").await, 0);
+}
+
+async fn saving_an_unchanged_value_spoils_no_other_copy(db: Database) {
+    let order = submitting(&db.store).await;
+    let copy: Order<Submitting> = db.store.load(order.id()).await.unwrap();
+    db.store.save(copy).await.unwrap();
+    db.store.save(order.mark_published()).await.unwrap();
 }

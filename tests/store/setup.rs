@@ -18,6 +18,7 @@ on_both_databases![
     missing_tables_say_what_to_do,
     newer_tables_say_what_to_do,
     a_failed_migration_leaves_nothing_behind,
+    tables_that_vanish_under_a_running_store_say_what_to_do,
 ];
 
 async fn without_tables(db: &Database) -> Database {
@@ -156,4 +157,10 @@ async fn nothing_shows_the_password_of_a_connection() {
 fn shown(error: &Error) -> String {
     let causes = std::iter::successors(error.source(), |&cause| cause.source());
     causes.fold(format!("{error} {error:?}"), |text, cause| format!("{text} {cause} {cause:?}"))
+}
+
+async fn tables_that_vanish_under_a_running_store_say_what_to_do(db: Database) {
+    tickets::open(&db.store).await;
+    db.execute("ALTER TABLE statewise_outbox RENAME TO elsewhere").await;
+    assert_fails!(db.store.counts::<AnyTicket>(), Error::NotMigrated);
 }

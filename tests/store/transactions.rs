@@ -6,7 +6,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use statewise::{Creation, EntryKind, Error, Store};
 
-use crate::database::{Database, Tx};
+use crate::database::{Database, Tx, soon};
 use crate::tickets::{self, Event, Open, Ticket, new_ticket, note, numbered};
 
 on_both_databases![
@@ -20,6 +20,8 @@ on_both_databases![
     a_panicking_hook_reaches_the_caller_and_writes_nothing,
     a_connection_to_the_other_database_is_refused,
     the_application_joins_to_instances_and_points_a_foreign_key_at_them,
+    a_job_that_writes_waits_for_a_rival_that_is_writing,
+    a_job_that_only_reads_keeps_no_writer_waiting,
 ];
 
 async fn a_write_commits_with_the_transaction(db: Database) {
@@ -183,4 +185,26 @@ async fn the_application_joins_to_instances_and_points_a_foreign_key_at_them(db:
         sqlx::query_as(join).fetch_one(pool).await.unwrap()
     });
     assert_eq!(found, (id, "Assigned".into(), 1));
+}
+
+async fn a_job_that_writes_waits_for_a_rival_that_is_writing(db: Database) {
+    let (store, id) = (&db.store, tickets::open(&db.store).await);
+    store.save(new_ticket().assign().close()).await.unwrap();
+    db.execute("DELETE FROM statewise_outbox").await;
+    let (mut rival, mut tx) = (db.begin().await, read_committed(&db).await);
+    store.deliver(id, note("rival")).within(rival.get()).await.unwrap();
+    // PostgreSQL locks only the rows that a job writes.
+    if db.is_postgres() {
+        rival.execute("LOCK statewise_history IN SHARE MODE").await;
+    }
+    let purge = store.purge_finished::<tickets::AnyTicket>(Duration::ZERO).within(tx.get());
+    assert_eq!(behind(rival, purge).await.unwrap().changed, 1);
+}
+
+async fn a_job_that_only_reads_keeps_no_writer_waiting(db: Database) {
+    let (store, id) = (&db.store, tickets::open(&db.store).await);
+    let mut tx = db.begin().await;
+    assert!(store.audit::<tickets::AnyTicket>().within(tx.get()).await.unwrap().is_clean());
+    assert!(store.preflight::<tickets::AnyTicket>().within(tx.get()).await.unwrap().is_clean());
+    soon("the write is done", store.deliver(id, note("rival")).into_future()).await.unwrap();
 }

@@ -97,6 +97,26 @@ async fn each_delivery_has_a_span_and_a_log_event() {
 }
 
 #[tokio::test]
+async fn a_failed_call_names_its_error_and_a_hold_is_a_warning() {
+    let collector = Collector::install();
+    let database = Database::sqlite().await;
+    let store = &database.store;
+    let order = created(store).await;
+    let (id, data) = (order.id(), order.data().clone());
+    store.save(Order::with_id(id, data.clone())).await.unwrap_err();
+    store.save(Order::new(data.clone())).await.unwrap_err();
+    store.save(Order::new(data)).actor("\0").await.unwrap_err();
+    store.hold(id, "support", "looks odd").await.unwrap();
+    store.save(order.submit()).await.unwrap_err();
+    let errors = ["-", "conflict", "reference_taken", "unstorable", "held"];
+    assert_eq!(collector.table("save", &["error"]), errors);
+
+    let log = collector.log();
+    let warnings: Vec<_> = log.lines().filter(|line| line.contains(" WARN ")).collect();
+    assert!(matches!(warnings[..], [only] if only.contains(r#"outcome="held""#)), "{log}");
+}
+
+#[tokio::test]
 async fn saves_reconcilers_and_deadlines_have_spans() {
     let collector = Collector::install();
     let database = Database::sqlite().await;

@@ -88,6 +88,7 @@ async fn bad_records_are_reported_and_the_rest_go_in(db: Database) {
     let adoption = db.store.adopt::<AnyFirst>(records).await.unwrap();
     assert_eq!((adoption.adopted, db.count("statewise_instances").await), (2, 3), "{adoption}");
 
+    assert!(adoption.to_string().contains(r#""on hold": its status"#), "{adoption}");
     let refused: Vec<_> =
         adoption.refused.iter().map(|(it, why)| (it.id().as_u128(), why)).collect();
     let malformed = |why: &Unadoptable, at| matches!(why, Unadoptable::Invalid(Fault::Malformed { path, .. }) if path == at);

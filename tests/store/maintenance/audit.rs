@@ -20,6 +20,7 @@ on_both_databases![
     a_long_history_is_followed_across_batches,
     an_instance_replaced_between_batches_is_no_exception,
     live_traffic_causes_no_false_alarm,
+    an_adoption_into_a_state_that_was_never_declared_is_caught,
 ];
 
 async fn causes(db: &Database, batch: usize) -> Vec<String> {
@@ -171,4 +172,14 @@ async fn live_traffic_causes_no_false_alarm(db: Database) {
     };
     tokio::join!(writers, audits);
     assert_eq!(db.store.audit::<AnyFirst>().await.unwrap().seen, 12);
+}
+
+async fn an_adoption_into_a_state_that_was_never_declared_is_caught(db: Database) {
+    let record = Legacy::new(first::Id::generate(), "assessed", claim(1).data());
+    assert_eq!(db.store.adopt::<AnyFirst>([record]).await.unwrap().adopted, 1);
+    db.execute("UPDATE statewise_history SET to_state = 'Lost'").await;
+    let report = db.store.audit::<AnyFirst>().await.unwrap();
+    let causes: Vec<_> = report.groups.iter().map(|group| &*group.cause).collect();
+    let illegal = r#"revision 1 has no step "adopted" in "Lost""#;
+    assert_eq!(causes, [illegal, "the row disagrees with its history"]);
 }

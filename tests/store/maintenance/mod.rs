@@ -6,6 +6,7 @@ mod adoption;
 mod audit;
 mod export;
 mod foreign_keys;
+mod gains_and_losses;
 mod preflight;
 mod retention;
 mod revisions;

@@ -10,12 +10,14 @@ use super::editions::green::AnyGreen;
 use super::editions::third::AnyThird;
 use super::editions::{cast, claim, filed, paid};
 use crate::database::Database;
+use crate::post::{AnyPost, note, posted};
 
 on_both_databases![
     it_lists_rows_messages_and_deferred_events_by_cause,
     it_runs_the_upgrades_and_writes_nothing,
     it_finds_messages_that_no_worker_would_claim,
     a_report_stays_small_while_the_stream_has_everything,
+    it_checks_each_message_of_a_long_outbox_once,
 ];
 
 async fn it_lists_rows_messages_and_deferred_events_by_cause(db: Database) {
@@ -88,4 +90,13 @@ async fn a_report_stays_small_while_the_stream_has_everything(db: Database) {
     let report = db.store.preflight::<AnyFirst>().await.unwrap();
     let last = report.groups.last().unwrap();
     assert_eq!((report.groups.len(), &*last.cause, last.count), (101, "other causes", 50));
+}
+
+async fn it_checks_each_message_of_a_long_outbox_once(db: Database) {
+    posted(&db.store, &[note(1); 5]).await;
+    db.execute(r#"UPDATE statewise_outbox SET payload = '{"type":"Note"}'"#).await;
+    for batch in [1, 2, 5] {
+        let report = db.store.preflight::<AnyPost>().batch(batch).await.unwrap();
+        assert_eq!((report.seen, report.exceptions().count()), (1, 5));
+    }
 }

@@ -21,6 +21,7 @@ on_both_databases![
     a_purge_rolls_back_with_its_transaction,
     racing_writes_leave_an_instance_whole_or_gone,
     a_dropped_purge_leaves_each_instance_whole_or_gone,
+    a_damaged_row_goes_by_name_and_is_reported_by_age_only_if_finished,
 ];
 
 const DAY: Duration = Duration::from_hours(24);
@@ -206,4 +207,13 @@ async fn a_dropped_purge_leaves_each_instance_whole_or_gone(db: Database) {
         assert_eq!(rows, [rows[0], rows[0] * 3, rows[0], 0]);
     }
     assert!(rows(&db).await[0] < 40, "no attempt got as far as deleting");
+}
+
+async fn a_damaged_row_goes_by_name_and_is_reported_by_age_only_if_finished(db: Database) {
+    let (unfinished, finished) =
+        (db.store.save(claim(1)).await.unwrap().id(), paid(&db.store).await);
+    db.execute("UPDATE statewise_instances SET data = '[]'").await;
+    let report = db.store.purge_finished::<AnyThird>(Duration::ZERO).await.unwrap();
+    assert_eq!(report.exceptions().map(|it| it.id).collect::<Vec<_>>(), [finished.uuid()]);
+    assert_eq!(db.store.purge(unfinished).await.unwrap(), Purge::Done);
 }

@@ -39,6 +39,7 @@ async fn upgrades_chain_on_load_and_show_when_written(db: Database) {
     let history = db.store.history(id).await.unwrap();
     assert_eq!(kinds(&history), [Created, Applied, Upgraded, Applied]);
     assert_eq!(path(&history), ["New", "Filed", "Open", "Assessed"]);
+    assert!(history[2].to_string().contains("upgraded: Filed -> Open"), "{}", history[2]);
     assert_eq!(history[2].detail.as_deref(), Some("revision 1 to 3"));
     assert_eq!(db.store.status(id).await.unwrap().row.revision, 3);
 }

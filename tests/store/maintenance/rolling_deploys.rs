@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use statewise::{Error, ManualClock, Store};
+use statewise::{EntryKind, Error, ManualClock, Store};
 
 use super::editions::extended::{self, AnyExtended};
 use super::editions::first::{self, AnyFirst};
 use super::editions::third::{self, AnyThird};
-use super::editions::{Sent, cast, claim, filed};
+use super::editions::{Sent, cast, claim, filed, paid};
 use crate::database::{Database, eventually};
 
 on_both_databases![
@@ -16,6 +16,7 @@ on_both_databases![
     old_code_records_nothing_on_what_needs_newer_code,
     an_old_worker_passes_new_work_by_without_spinning,
     both_deployments_run_at_once_and_lose_nothing,
+    old_code_does_not_guess_whether_an_event_repeats_a_newer_one,
 ];
 
 async fn deliver(store: &Store, id: first::Id, events: impl IntoIterator<Item = extended::Event>) {
@@ -116,4 +117,27 @@ async fn both_deployments_run_at_once_and_lose_nothing(db: Database) {
     let trouble = "statewise_history WHERE kind NOT IN ('created', 'applied', 'deferred')";
     assert_eq!(db.count(trouble).await, 0);
     assert!(old.audit::<AnyFirst>().await.unwrap().is_clean());
+}
+
+async fn old_code_does_not_guess_whether_an_event_repeats_a_newer_one(db: Database) {
+    let id = paid(&db.store).await;
+    let again = || db.store.deliver(id, first::Event::Pay { euros: 7 });
+    let store_as = async |event: &str, fields: &str| {
+        let payload = format!(r#"{{"type": "{event}", {fields}}}"#);
+        let entry = format!("event = '{event}', payload = '{payload}', key = 'evt'");
+        db.execute(&format!("UPDATE statewise_history SET {entry} WHERE sequence = 3")).await;
+    };
+
+    store_as("Pay", r#""euros": 7, "tip": 1"#).await;
+    assert_fails!(again(), Error::NeedsNewerCode(_));
+    assert_fails!(again().key("evt"), Error::NeedsNewerCode(_));
+
+    // An event of another name is not this one, whatever it holds.
+    store_as("Refund", r#""euros": 7"#).await;
+    assert_eq!(again().await.unwrap().kind(), EntryKind::Rejected);
+
+    // No later release would read this, so waiting for one is of no use.
+    store_as("Pay", r#""euros": -7"#).await;
+    assert_eq!(again().await.unwrap().kind(), EntryKind::Rejected);
+    assert_fails!(again().key("evt"), Error::KeyReused { .. });
 }
