@@ -17,7 +17,7 @@ pub(crate) struct Contents<W: Workflow> {
     pub outbox: Outbox<W::Message>,
     /// How many of those messages the creation emitted.
     pub creation_messages: usize,
-    /// The references of states that were entered and left since the origin.
+    /// The references of states that were left since the origin.
     pub passed_references: References,
 }
 
@@ -84,11 +84,9 @@ impl<W: Workflow> Body<W> {
     }
 
     /// Called before leaving a state that has reference fields, so that they still find the
-    /// instance if the state is never saved.
+    /// instance if the state is never saved, or was saved before they were references.
     pub fn leaving(&mut self, state: &impl StateFields<W>) {
-        if !self.0.steps.is_empty() {
-            state.references(&mut self.0.passed_references);
-        }
+        state.references(&mut self.0.passed_references);
     }
 
     /// Ends a transition, after all of its hooks have run.

@@ -19,6 +19,7 @@ on_both_databases![
     upgrades_chain_on_load_and_show_when_written,
     messages_deferred_events_and_deadlines_survive_an_upgrade,
     former_names_load_until_the_bulk_upgrade_rewrites_them,
+    a_field_that_became_a_reference_finds_an_instance_that_leaves_its_state,
     the_bulk_upgrade_reports_progress_and_resumes,
     the_bulk_upgrade_reports_what_it_cannot_upgrade,
     the_bulk_upgrade_keeps_a_hold,
@@ -191,4 +192,54 @@ async fn a_revision_without_an_upgrade_leaves_instances_to_the_old_deployment(db
     assert_eq!(by_blue.all(), [("Notify { euros: 7 }".into(), 1)]);
     assert_eq!(by_green.all(), [("Notify { cents: 1 }".into(), 1)]);
     assert!(blue.audit::<AnyFirst>().await.unwrap().is_clean());
+}
+
+#[statewise::workflow(name = "call")]
+mod unmarked {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Idle,
+        #[terminal]
+        Ringing { line: String },
+    }
+
+    pub enum Event {
+        #[transition(from = Idle, to = Ringing)]
+        Dial { line: String },
+    }
+}
+
+#[statewise::workflow(name = "call", revision = 2)]
+mod marked {
+    pub struct Data {}
+
+    pub enum State {
+        #[initial]
+        Idle,
+        Ringing {
+            #[reference]
+            line: String,
+        },
+        #[terminal]
+        Ended,
+    }
+
+    pub enum Event {
+        #[transition(from = Idle, to = Ringing)]
+        Dial { line: String },
+        #[transition(from = Ringing, to = Ended)]
+        HangUp,
+    }
+
+    #[upgrade(from = 1)]
+    fn keep(_: &mut statewise::InstanceDraft) {}
+}
+
+async fn a_field_that_became_a_reference_finds_an_instance_that_leaves_its_state(db: Database) {
+    let ringing = unmarked::Unmarked::new(unmarked::Data {}).dial("L-1".into());
+    let id: marked::Id = cast(db.store.save(ringing).await.unwrap().id());
+    db.store.deliver(id, marked::Event::HangUp).await.unwrap();
+    assert_eq!(db.store.find(marked::by_line("L-1")).await.unwrap().id(), id);
 }
