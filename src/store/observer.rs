@@ -87,10 +87,7 @@ impl<'a> Observer<'a> {
 impl Handles {
     fn count(&self, change: &Change, at: Timestamp) {
         let graph = change.graph;
-        let message = |name: &str| {
-            let index = graph.messages.iter().position(|it| it.variant.is_named(name))?;
-            self.messages.get(index)
-        };
+        let message = |name: &str| self.messages.get(graph.message_index(name)?);
         let since = change.row.as_ref().and_then(|new| new.since);
         let (created_at, mut entered_at) = since.unwrap_or((at, at));
         let seconds = |since| at.duration_since(since).as_secs_f64().max(0.0);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use uuid::Uuid;
 
 use super::Legacy;
-use crate::decision::{Change, Entry, EntryKind, Note, Recorder};
+use crate::decision::{Change, Entry, EntryKind, Note, Recorder, Snapshot};
 use crate::machine::{Fault, Unstorable, Workflow, json};
 use crate::store::backend::{Lookup, Record};
 use crate::store::request::Request;
@@ -153,8 +153,10 @@ async fn adopt<W: Workflow>(
             ..Lookup::default()
         };
         let firsts = session.look_up(Request::Entries, &lost, first, Record::entry).await?;
-        for (candidate, first) in lost.into_iter().zip(firsts) {
-            match candidate.explain_loss(session, first).await? {
+        let ids: Vec<_> = lost.iter().map(|it| it.change.id).collect();
+        let stored = session.read_many(W::GRAPH.name, &ids).await?;
+        for (candidate, (first, stored)) in lost.into_iter().zip(firsts.into_iter().zip(stored)) {
+            match candidate.explain_loss(session, first, stored).await? {
                 Some(result) => results[candidate.index] = result,
                 // Whatever was in its way has just been purged.
                 None => pending.push(candidate),
@@ -170,11 +172,13 @@ impl<W: Workflow> Candidate<W> {
         &self,
         session: &mut Session<'_>,
         first: Option<Entry>,
+        stored: Option<Snapshot>,
     ) -> Result<Option<Result<Entered, Unadoptable>>, Error> {
         session.restart();
         let cause = match first {
             Some(first) if first.kind != EntryKind::Adopted => Unadoptable::IdTaken,
             Some(first) if self.differs_from(&first) => Unadoptable::Changed,
+            Some(_) if stored.is_some_and(|it| self.has_other_fields(&it)) => Unadoptable::Changed,
             Some(_) => return Ok(Some(Ok(Entered::Before))),
             None => match session.explain_save(&self.change).await? {
                 Error::ReferenceTaken { field, value, owner, .. } => {
@@ -196,6 +200,16 @@ impl<W: Workflow> Candidate<W> {
         adopted.revision == W::GRAPH.revision
             && !(W::GRAPH.state_index(&adopted.to) == Some(state.index())
                 && data.is_some_and(|data| W::same_data(&data, body.data())))
+    }
+
+    /// The entry has the data alone, so a state's fields can be compared only until it moves on.
+    fn has_other_fields(&self, Snapshot { row, .. }: &Snapshot) -> bool {
+        let fields = |text| json::decode::<serde_json::Value>("state", text).ok();
+        self.change.row.as_ref().is_some_and(|new| {
+            (new.row.version, new.row.revision) == (row.version, row.revision)
+                && new.row.state == row.state
+                && fields(&new.row.state_data) != fields(&row.state_data)
+        })
     }
 }
 

@@ -120,6 +120,10 @@ async fn adopting_again_changes_nothing(db: Database) {
     assert!(matches!(again.refused[..], [(_, Unadoptable::Changed)]), "{again}");
     assert_eq!(db.store.status(id(1)).await.unwrap().state, "Assessed");
     assert_eq!(db.count("statewise_history").await, 1102);
+
+    let paid = |euros: u32| db.store.adopt::<AnyFirst>([record(0, "paid").field("euros", euros)]);
+    assert_eq!((paid(5).await.unwrap().adopted, paid(5).await.unwrap().existing), (1, 1));
+    assert!(matches!(paid(6).await.unwrap().refused[..], [(_, Unadoptable::Changed)]));
 }
 
 async fn two_processes_may_adopt_the_same_table(db: Database) {
