@@ -98,7 +98,7 @@ pub(crate) struct NewEntry {
     pub note: Note,
     pub detail: Option<String>,
     /// The entry that deferred this event.
-    pub deferred_at: Option<u64>,
+    pub deferred_by: Option<u64>,
 }
 
 #[derive(Debug)]
@@ -121,7 +121,7 @@ pub(crate) struct NewReference {
     /// Empty if the workflow has no scope.
     pub scope: String,
     /// The deferred event that brought it, which is to blame if it is taken.
-    pub deferred_at: Option<u64>,
+    pub deferred_by: Option<u64>,
 }
 
 /// What happens to one stored message.
@@ -253,7 +253,7 @@ impl NewEntry {
             payload: None,
             note,
             detail: None,
-            deferred_at: None,
+            deferred_by: None,
         }
     }
 

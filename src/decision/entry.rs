@@ -47,7 +47,7 @@ pub struct Entry {
     /// The library's own explanation: a guard's reason, or a handler's error.
     pub detail: Option<String>,
     /// For an event that had to wait, the sequence number of the entry that deferred it.
-    pub deferred_at: Option<u64>,
+    pub deferred_by: Option<u64>,
     /// When it was written, by the store's clock.
     pub at: Timestamp,
 }

@@ -87,7 +87,7 @@ impl Recorder {
         instance: &I,
         note: &Note,
         mut payload: Option<String>,
-        deferred_at: Option<u64>,
+        deferred_by: Option<u64>,
     ) -> Result<(), Unstorable> {
         let graph = I::Workflow::GRAPH;
         let name = |state: usize| graph.states[state].variant.name;
@@ -126,7 +126,7 @@ impl Recorder {
                 after: Some((version, name(transition.target()).into())),
                 event: Some(step.event.name().into()),
                 payload: Some(payload.take().map_or_else(|| tagged::encode(&step.event), Ok)?),
-                deferred_at,
+                deferred_by,
                 ..NewEntry::new(EntryKind::Applied, note.as_ref().clone())
             };
             match transition.to {
@@ -136,7 +136,7 @@ impl Recorder {
             self.emit(instance, step.messages, name(transition.target()))?;
         }
         self.steps = body.steps.len();
-        self.record_row(instance, row, deferred_at)
+        self.record_row(instance, row, deferred_by)
     }
 
     /// Adds those of the references that are not yet known to find the instance.
@@ -144,7 +144,7 @@ impl Recorder {
         &mut self,
         instance: &I,
         references: References,
-        deferred_at: Option<u64>,
+        deferred_by: Option<u64>,
     ) -> Result<(), Unstorable> {
         let base = instance.view().0.0.origin.base();
         let scope = scope(instance)?;
@@ -157,7 +157,7 @@ impl Recorder {
             return Ok(());
         }
         let scope = scope.unwrap_or_default();
-        let new = |reference| NewReference { reference, scope: scope.clone(), deferred_at };
+        let new = |reference| NewReference { reference, scope: scope.clone(), deferred_by };
         let all = &mut self.change.references;
         all.extend(found.into_iter().map(new));
         // Sorted, so that two writers never wait for each other's references.
@@ -200,7 +200,7 @@ impl Recorder {
         &mut self,
         instance: &I,
         row: Row,
-        deferred_at: Option<u64>,
+        deferred_by: Option<u64>,
     ) -> Result<(), Unstorable> {
         let graph = I::Workflow::GRAPH;
         let (body, state) = instance.view();
@@ -219,7 +219,7 @@ impl Recorder {
         let key = self.change.entries.first().filter(|entry| entry.kind == EntryKind::Created);
         let key = key.and_then(|entry| entry.note.key.clone());
         references.found.extend(key.map(|value| FieldValue { field: CREATION_KEY, value }));
-        self.register(instance, references, deferred_at)?;
+        self.register(instance, references, deferred_by)?;
 
         let fired = self.fired.filter(|(_, fired_in)| *fired_in == state.index()).map(|it| it.0);
         let deadline = match base.filter(|_| self.entered_by.is_none()) {

@@ -79,7 +79,7 @@ impl Session<'_> {
             Some((new, owner)) => {
                 let error = reference_taken(change.graph, new, owner);
                 let stored = change.review().map_or(0, |review| review.sequence);
-                let Some(deferred) = new.deferred_at.filter(|&it| it <= stored) else {
+                let Some(deferred) = new.deferred_by.filter(|&it| it <= stored) else {
                     return Err(error);
                 };
                 recalled.spoiled.insert(deferred, error.to_string());

@@ -54,7 +54,7 @@ impl<'a> Observer<'a> {
         event: usize,
         verdict: &Verdict,
     ) {
-        let is_new = |entry: &NewEntry| entry.event.is_some() && entry.deferred_at.is_none();
+        let is_new = |entry: &NewEntry| entry.event.is_some() && entry.deferred_by.is_none();
         if matches!(verdict, Verdict::Duplicate(_)) && !change.entries.iter().any(is_new) {
             let (graph, state) = (change.graph, Some(instance.view().1.name()));
             let name = Some(graph.events[event].variant.name);

@@ -104,7 +104,7 @@ impl Watch {
 impl<'a> Step<'a> {
     /// A whole change as one step, leaving out the deferred events that it settled on the way.
     pub fn summary(change: &'a Change) -> Option<Self> {
-        let own = || change.entries.iter().filter(|entry| entry.deferred_at.is_none());
+        let own = || change.entries.iter().filter(|entry| entry.deferred_by.is_none());
         let mut events = own().filter(|entry| entry.event.is_some());
         let first = Self::from(events.next().or_else(|| own().next())?);
         Some(events.next_back().map_or(first, |last| Self { from: first.from, ..last.into() }))

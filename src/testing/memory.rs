@@ -95,7 +95,7 @@ impl Memory {
             reason: new.note.reason.clone(),
             metadata: json(&new.note.metadata),
             detail: new.detail.clone(),
-            deferred_at: new.deferred_at,
+            deferred_by: new.deferred_by,
             at: self.snapshot.now,
         }
     }

@@ -36,7 +36,7 @@ async fn a_callback_that_overtakes_its_step_is_applied_after_it(db: Database) {
     assert_eq!(outcome.to_string(), "applied: Submitting -> Submitted, then on to Fulfilled");
     let timeline = db.store.timeline(id).await.unwrap();
     assert_eq!(kinds(&timeline[2..]), [Deferred, Applied, Applied, Applied]);
-    assert_eq!((timeline[5].deferred_at, timeline[5].key.as_deref()), (Some(3), Some("evt-2")));
+    assert_eq!((timeline[5].deferred_by, timeline[5].key.as_deref()), (Some(3), Some("evt-2")));
     assert!(db.store.status(id).await.unwrap().deferred.is_empty());
     assert_eq!(early().await.unwrap().to_string(), "duplicate: the first was applied");
 }
@@ -93,7 +93,7 @@ async fn one_that_can_no_longer_apply_gets_the_answer_of_the_state_it_meets(db: 
     db.store.deliver(id, fulfilled("op-1", "T")).await.unwrap();
     assert_eq!(db.store.deliver(id, OrderEvent::CancelRequested).await.unwrap().kind(), Applied);
     let entry = db.store.timeline(id).await.unwrap().pop().unwrap();
-    assert_eq!((entry.kind, &*entry.to, entry.deferred_at), (Escalated, "Cancelled", Some(3)));
+    assert_eq!((entry.kind, &*entry.to, entry.deferred_by), (Escalated, "Cancelled", Some(3)));
     let status = db.store.status(id).await.unwrap();
     assert!(status.hold.is_some() && status.deferred.is_empty());
 }
@@ -174,6 +174,6 @@ async fn one_that_is_damaged_is_escalated_as_it_was_stored(db: Database) {
 
     assert_eq!(db.store.deliver(id, Event::Assign).await.unwrap().kind(), Applied);
     let entry = db.store.timeline(id).await.unwrap().pop().unwrap();
-    assert_eq!((entry.kind, entry.deferred_at), (Escalated, Some(2)));
+    assert_eq!((entry.kind, entry.deferred_by), (Escalated, Some(2)));
     assert_eq!((entry.event.unwrap(), entry.payload.unwrap().get()), ("Reply".into(), damaged));
 }

@@ -43,7 +43,7 @@ async fn a_scenario_records_what_the_store_records(database: Database) {
         assert_eq!(scenario.instance().to_row().unwrap(), store.status(id).await.unwrap().row);
         assert_eq!(scenario.now(), store.now());
         kinds.extend(
-            timeline.iter().map(|it| (it.kind, it.deferred_at.is_some(), it.actor.clone())),
+            timeline.iter().map(|it| (it.kind, it.deferred_by.is_some(), it.actor.clone())),
         );
 
         store.run_until_idle().await;

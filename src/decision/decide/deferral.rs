@@ -55,7 +55,7 @@ impl<W: Workflow> Decision<'_, W> {
             let name = ours.event.as_deref().unwrap_or_default();
             let event = tagged::decode((W::GRAPH.revision, name, &payload), W::upgrade_event);
             let (event, note) = (event.map_err(Unstorable::from)?, ours.note.clone());
-            return self.offer(Offer { event, payload, note, deferred_at: Some(sequence) });
+            return self.offer(Offer { event, payload, note, deferred_by: Some(sequence) });
         }
         let stored = self.recall(sequence, &self.snapshot.deferred)?;
         if let Some(reason) = self.recalled.spoiled.get(&sequence) {
@@ -81,7 +81,7 @@ impl<W: Workflow> Decision<'_, W> {
             Ok(None) => return Err(Undecided::Spoil(sequence, "it has no payload".to_owned())),
         };
         let payload = tagged::encode(&event)?;
-        let offer = Offer { event, payload, note: stored.note(), deferred_at: Some(sequence) };
+        let offer = Offer { event, payload, note: stored.note(), deferred_by: Some(sequence) };
         let meant_for = (stored.detail.as_deref() == Some(PINNED)).then_some(stored.version);
         match self.staleness(meant_for) {
             Some(stale) => self.answer(offer, Answer::Reject, stale).map(|verdict| (self, verdict)),
@@ -95,7 +95,7 @@ impl<W: Workflow> Decision<'_, W> {
         let entry = self.here(NewEntry {
             event: Some(name.into()),
             payload: stored.payload.as_ref().map(|json| json.get().to_owned()),
-            deferred_at: Some(stored.sequence),
+            deferred_by: Some(stored.sequence),
             ..NewEntry::new(EntryKind::Escalated, stored.note()).because(&cause)
         });
         self.recorder.change.hold(entry, &cause, self.snapshot.now);

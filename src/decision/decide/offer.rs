@@ -12,13 +12,13 @@ pub(super) struct Offer<E> {
     pub payload: String,
     pub note: Note,
     /// The entry that deferred it, if it is not new.
-    pub deferred_at: Option<u64>,
+    pub deferred_by: Option<u64>,
 }
 
 impl<W: Workflow> Decision<'_, W> {
     pub(super) fn offer_of(&self, arrival: &Arrival) -> Result<Offer<W::Event>, Unstorable> {
         let (event, payload) = arrival.stamped(self.snapshot.now)?;
-        Ok(Offer { event, payload, note: arrival.note.clone(), deferred_at: None })
+        Ok(Offer { event, payload, note: arrival.note.clone(), deferred_by: None })
     }
 
     pub(super) fn offer(mut self, mut offer: Offer<W::Event>) -> Step<Self, Verdict> {
@@ -27,8 +27,8 @@ impl<W: Workflow> Decision<'_, W> {
             Ok(()) => match self.instance.step(offer.event) {
                 Ok(next) => {
                     self.instance = next;
-                    let Offer { payload, note, deferred_at, .. } = offer;
-                    self.recorder.record(&self.instance, &note, Some(payload), deferred_at)?;
+                    let Offer { payload, note, deferred_by, .. } = offer;
+                    self.recorder.record(&self.instance, &note, Some(payload), deferred_by)?;
                     self.change().revise(|it, _| it.deferred_due = !it.deferred.is_empty());
                     let to = self.instance.view().1.name();
                     return Ok((self, Verdict::Applied { from, to }));
@@ -71,7 +71,7 @@ impl<W: Workflow> Decision<'_, W> {
                 Verdict::Rejected(refusal)
             }
             Answer::Defer => {
-                if offer.deferred_at.is_none() {
+                if offer.deferred_by.is_none() {
                     self.defer(offer, false)?;
                 }
                 Verdict::Deferred
@@ -99,7 +99,7 @@ impl<W: Workflow> Decision<'_, W> {
     pub(super) fn register(&mut self, offer: &Offer<W::Event>) -> Result<(), Unstorable> {
         let mut references = References::default();
         W::event_references(&offer.event, &mut references);
-        self.recorder.register(&self.instance, references, offer.deferred_at)
+        self.recorder.register(&self.instance, references, offer.deferred_by)
     }
 }
 
@@ -108,7 +108,7 @@ impl<E: Tagged> Offer<E> {
         NewEntry {
             event: Some(self.event.name().into()),
             payload: Some(self.payload),
-            deferred_at: self.deferred_at,
+            deferred_by: self.deferred_by,
             ..NewEntry::new(kind, self.note)
         }
     }

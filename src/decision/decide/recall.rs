@@ -17,7 +17,7 @@ impl<'a, W: Workflow> Decision<'a, W> {
         let stored = self.recall(sequence, &[])?;
         // Catching up may just have settled it.
         let entries = self.recorder.change.entries.iter();
-        let first = match entries.rev().find(|entry| entry.deferred_at == Some(sequence)) {
+        let first = match entries.rev().find(|entry| entry.deferred_by == Some(sequence)) {
             Some(entry) if entry.kind == EntryKind::Rejected => return Ok(None),
             Some(entry) => self.first(entry),
             None => First::from(stored),

@@ -119,7 +119,7 @@ fn entry((n, entry): (u64, &NewEntry)) -> Vec<Value<'_>> {
         entry.note.reason.as_deref(),
         entry.note.metadata.as_deref(),
         entry.detail.as_deref(),
-        entry.deferred_at,
+        entry.deferred_by,
     ]
 }
 

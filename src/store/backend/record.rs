@@ -107,7 +107,7 @@ impl Record {
             reason: self.optional()?,
             metadata: self.optional()?,
             detail: self.optional()?,
-            deferred_at: self.optional()?,
+            deferred_by: self.optional()?,
             at: self.required()?,
         })
     }

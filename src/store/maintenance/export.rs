@@ -18,7 +18,7 @@ use crate::store::{Connection, Error, Session, Store};
 const PAGE: usize = 500;
 
 const ENTRIES: &str = "SELECT id, sequence, version, revision, kind, from_state, to_state, \
-    event, message, payload, key, actor, reason, metadata, detail, deferred_at, at \
+    event, message, payload, key, actor, reason, metadata, detail, deferred_by, at \
     FROM statewise_history";
 
 /// An export that has not run yet.

@@ -56,7 +56,7 @@ CREATE TABLE statewise_history (
     revision     bigint NOT NULL,
     token        bigint NOT NULL,
     at           timestamptz NOT NULL,
-    deferred_at  bigint,
+    deferred_by  bigint,
     workflow     text COLLATE "C" NOT NULL,
     kind         text NOT NULL,
     from_state   text,
@@ -132,7 +132,7 @@ CREATE TYPE statewise_lookup AS (
 
 CREATE TYPE statewise_entry AS (
     n bigint, kind text, version bigint, from_state text, to_state text, event text, message text,
-    payload text, key text, actor text, reason text, metadata text, detail text, deferred_at bigint
+    payload text, key text, actor text, reason text, metadata text, detail text, deferred_by bigint
 );
 
 CREATE TYPE statewise_message AS (
@@ -211,7 +211,7 @@ CREATE FUNCTION statewise_read_entries(lookups statewise_lookup[])
 RETURNS TABLE (
     n bigint, id uuid, sequence bigint, version bigint, revision bigint, kind text, from_state text,
     to_state text, event text, message text, payload json, key text, actor text, reason text,
-    metadata json, detail text, deferred_at bigint, at timestamptz
+    metadata json, detail text, deferred_by bigint, at timestamptz
 )
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
@@ -221,7 +221,7 @@ AS $$
 BEGIN
     RETURN QUERY
     SELECT l.n, h.id, h.sequence, h.version, h.revision, h.kind, h.from_state, h.to_state,
-        h.event, h.message, h.payload, h.key, h.actor, h.reason, h.metadata, h.detail, h.deferred_at, h.at
+        h.event, h.message, h.payload, h.key, h.actor, h.reason, h.metadata, h.detail, h.deferred_by, h.at
     FROM unnest(lookups) l
     CROSS JOIN LATERAL (
         SELECT * FROM statewise_history h
@@ -378,12 +378,12 @@ BEGIN
     ), entries AS (
         INSERT INTO statewise_history (
             id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
-            event, message, payload, key, actor, reason, metadata, detail, deferred_at
+            event, message, payload, key, actor, reason, metadata, detail, deferred_by
         )
         SELECT id, workflow, revision, token, clock, old_sequence + (e).n, (e).kind,
             coalesce((e).version, version), (e).from_state, coalesce((e).to_state, state),
             (e).event, (e).message, (e).payload::json, (e).key, (e).actor, (e).reason,
-            (e).metadata::json, (e).detail, (e).deferred_at
+            (e).metadata::json, (e).detail, (e).deferred_by
         FROM (SELECT *, unnest(entries) AS e FROM changed) c
     ), messages AS (
         INSERT INTO statewise_outbox (

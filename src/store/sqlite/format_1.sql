@@ -64,7 +64,7 @@ CREATE TABLE statewise_history (
     actor        TEXT,
     reason       TEXT,
     detail       TEXT,
-    deferred_at  INTEGER,
+    deferred_by  INTEGER,
     metadata     TEXT,
     payload      TEXT,
     PRIMARY KEY (id, workflow, sequence)
@@ -131,7 +131,7 @@ CREATE VIEW statewise_changes (
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
     e_kind, e_version, e_from_state, e_to_state, e_event, e_message, e_payload,
-    e_key, e_actor, e_reason, e_metadata, e_detail, e_deferred_at, entries,
+    e_key, e_actor, e_reason, e_metadata, e_detail, e_deferred_by, entries,
     m_id, m_name, m_payload, m_state, m_place, m_withdrawable, m_withdrawn, m_trace, messages,
     refs, settlements, now
 ) AS SELECT
@@ -194,7 +194,7 @@ BEGIN
         NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, 1,
         NEW.e_kind, NEW.e_version, NEW.e_from_state, NEW.e_to_state, NEW.e_event, NEW.e_message,
         NEW.e_payload, NEW.e_key, NEW.e_actor, NEW.e_reason, NEW.e_metadata, NEW.e_detail,
-        NEW.e_deferred_at
+        NEW.e_deferred_by
     );
     INSERT INTO statewise_new_messages VALUES (
         NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues, 1,
@@ -293,7 +293,7 @@ END;
 
 CREATE VIEW statewise_new_entries (
     id, workflow, revision, token, now, n, kind, version, from_state, to_state, event, message,
-    payload, key, actor, reason, metadata, detail, deferred_at
+    payload, key, actor, reason, metadata, detail, deferred_by
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL
@@ -304,12 +304,12 @@ WHEN NEW.kind IS NOT NULL
 BEGIN
     INSERT INTO statewise_history (
         id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
-        event, message, payload, key, actor, reason, metadata, detail, deferred_at
+        event, message, payload, key, actor, reason, metadata, detail, deferred_by
     )
     SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, i.sequence + NEW.n, NEW.kind,
         coalesce(NEW.version, i.version), NEW.from_state, coalesce(NEW.to_state, i.state),
         NEW.event, NEW.message, NEW.payload, NEW.key, NEW.actor, NEW.reason, NEW.metadata,
-        NEW.detail, NEW.deferred_at
+        NEW.detail, NEW.deferred_by
     FROM statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
 END;
 

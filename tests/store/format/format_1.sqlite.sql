@@ -64,7 +64,7 @@ CREATE TABLE statewise_history (
     actor        TEXT,
     reason       TEXT,
     detail       TEXT,
-    deferred_at  INTEGER,
+    deferred_by  INTEGER,
     metadata     TEXT,
     payload      TEXT,
     PRIMARY KEY (id, workflow, sequence)
@@ -131,7 +131,7 @@ CREATE VIEW statewise_changes (
     state, version, state_data, data, scope, entered_by, created_at, entered_at,
     deadline_at, deadline_after, fired_at, withdraws, wake_queue, wake_at, enqueues, dequeues,
     e_kind, e_version, e_from_state, e_to_state, e_event, e_message, e_payload,
-    e_key, e_actor, e_reason, e_metadata, e_detail, e_deferred_at, entries,
+    e_key, e_actor, e_reason, e_metadata, e_detail, e_deferred_by, entries,
     m_id, m_name, m_payload, m_state, m_place, m_withdrawable, m_withdrawn, m_trace, messages,
     refs, settlements, now
 ) AS SELECT
@@ -194,7 +194,7 @@ BEGIN
         NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, 1,
         NEW.e_kind, NEW.e_version, NEW.e_from_state, NEW.e_to_state, NEW.e_event, NEW.e_message,
         NEW.e_payload, NEW.e_key, NEW.e_actor, NEW.e_reason, NEW.e_metadata, NEW.e_detail,
-        NEW.e_deferred_at
+        NEW.e_deferred_by
     );
     INSERT INTO statewise_new_messages VALUES (
         NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, NEW.dequeues, 1,
@@ -293,7 +293,7 @@ END;
 
 CREATE VIEW statewise_new_entries (
     id, workflow, revision, token, now, n, kind, version, from_state, to_state, event, message,
-    payload, key, actor, reason, metadata, detail, deferred_at
+    payload, key, actor, reason, metadata, detail, deferred_by
 ) AS SELECT
     NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL,
     NULL, NULL, NULL
@@ -304,12 +304,12 @@ WHEN NEW.kind IS NOT NULL
 BEGIN
     INSERT INTO statewise_history (
         id, workflow, revision, token, at, sequence, kind, version, from_state, to_state,
-        event, message, payload, key, actor, reason, metadata, detail, deferred_at
+        event, message, payload, key, actor, reason, metadata, detail, deferred_by
     )
     SELECT NEW.id, NEW.workflow, NEW.revision, NEW.token, NEW.now, i.sequence + NEW.n, NEW.kind,
         coalesce(NEW.version, i.version), NEW.from_state, coalesce(NEW.to_state, i.state),
         NEW.event, NEW.message, NEW.payload, NEW.key, NEW.actor, NEW.reason, NEW.metadata,
-        NEW.detail, NEW.deferred_at
+        NEW.detail, NEW.deferred_by
     FROM statewise_instances i WHERE i.id = NEW.id AND i.workflow = NEW.workflow;
 END;
 
@@ -383,82 +383,82 @@ INSERT INTO statewise_declarations (workflow, revision, fingerprint, transitions
 ('shipment', 1, 6801897178691945765, '[[null,null,"New"],["New","Lose","Lost"]]'),
 ('shipment', 2, 981251821505530253, '[[null,null,"Packed"],["Packed","Book","Booking"],["Packed","Wait","Waiting"],["Booking","Wait","Waiting"],["Packed","Collect","Moving"],["Waiting","Collect","Moving"],["Moving","Deliver","Delivered"],["Packed","Lose","Lost"],["Booking","Lose","Lost"],["Waiting","Lose","Lost"]]');
 
-INSERT INTO statewise_history (id, workflow, sequence, version, revision, token, at, kind, from_state, to_state, event, message, key, actor, reason, detail, deferred_at, metadata, payload) VALUES
-(X'00000000000000000000000000000001', 'shipment', 1, 0, 2, -8365367632997674481, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, 'request-1', NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
-(X'00000000000000000000000000000001', 'shipment', 2, 1, 2, -8365367632997674480, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, 'evt-1', 'carrier', 'scanned', NULL, NULL, '[1,2]', '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000001', 'shipment', 3, 1, 2, -8365367632997674477, 1735689600000001, 'duplicate', NULL, 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000001', 'shipment', 4, 1, 2, -8365367632997674476, 1735689600000001, 'rejected', NULL, 'Moving', 'Lose', NULL, NULL, NULL, NULL, 'Lose is not allowed in Moving', NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000001', 'shipment', 5, 2, 2, -8365367632997674475, 1735689600000001, 'applied', 'Moving', 'Delivered', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'00000000000000000000000000000001', 'shipment', 6, 2, 2, -8365367632997674474, 1735689600000001, 'ignored', NULL, 'Delivered', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
-(X'00000000000000000000000000000002', 'shipment', 1, 0, 2, -8365367632997674473, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
-(X'00000000000000000000000000000002', 'shipment', 2, 1, 2, -8365367632997674473, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000002', 'shipment', 3, 1, 2, -8365367632997674468, 1735776000000001, 'attempt_failed', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'busy', NULL, NULL, NULL),
-(X'00000000000000000000000000000003', 'shipment', 1, 0, 2, -8365367632997674472, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000003', 'shipment', 2, 1, 2, -8365367632997674472, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000003', 'shipment', 3, 1, 2, -8365367632997674454, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Invoice', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
-(X'00000000000000000000000000000004', 'shipment', 1, 0, 2, -8365367632997674471, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000004', 'shipment', 2, 1, 2, -8365367632997674471, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000004', 'shipment', 3, 1, 2, -8365367632997674460, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
-(X'00000000000000000000000000000004', 'shipment', 4, 2, 2, -8365367632997674460, 1735776000000001, 'applied', 'Booking', 'Lost', 'Lose', NULL, NULL, 'worker', NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000005', 'shipment', 1, 0, 2, -8365367632997674470, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
-(X'00000000000000000000000000000005', 'shipment', 2, 1, 2, -8365367632997674470, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-overdue"}'),
-(X'00000000000000000000000000000006', 'shipment', 1, 0, 2, -8365367632997674452, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"leased","grams":18446744073709551615}'),
-(X'00000000000000000000000000000006', 'shipment', 2, 1, 2, -8365367632997674452, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'00000000000000000000000000000007', 'shipment', 1, 0, 2, -8365367632997674449, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
-(X'00000000000000000000000000000007', 'shipment', 2, 1, 2, -8365367632997674449, 1735776000000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000008', 'shipment', 1, 0, 2, -8365367632997674448, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
-(X'00000000000000000000000000000008', 'shipment', 2, 1, 2, -8365367632997674448, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'00000000000000000000000000000008', 'shipment', 3, 2, 2, -8365367632997674446, 1735776000000001, 'applied', 'Waiting', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000009', 'shipment', 1, 0, 2, -8365367632997674445, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
-(X'00000000000000000000000000000009', 'shipment', 2, 1, 2, -8365367632997674445, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
-(X'0000000000000000000000000000000A', 'shipment', 1, 0, 2, -8365367632997674443, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000A', 'shipment', 2, 0, 2, -8365367632997674440, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000B', 'shipment', 1, 0, 2, -8365367632997674439, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000B', 'shipment', 2, 0, 2, -8365367632997674436, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000B', 'shipment', 3, 1, 2, -8365367632997674434, 1735776000000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-due"}'),
-(X'0000000000000000000000000000000C', 'shipment', 1, 0, 2, -8365367632997674433, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"held","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000C', 'shipment', 2, 0, 2, -8365367632997674429, 1735776000000001, 'held', NULL, 'Packed', NULL, NULL, NULL, 'support', 'damaged', NULL, NULL, NULL, NULL),
-(X'0000000000000000000000000000000C', 'shipment', 3, 0, 2, -8365367632997674425, 1735776000000001, 'deferred', NULL, 'Packed', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'0000000000000000000000000000000D', 'shipment', 1, 0, 2, -8365367632997674416, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000D', 'shipment', 2, 1, 2, -8365367632997674416, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'0000000000000000000000000000000D', 'shipment', 3, 1, 2, -8365367632997674413, 1735776000000001, 'escalated', NULL, 'Lost', 'Deliver', NULL, NULL, NULL, NULL, 'Deliver arrived in Lost', NULL, NULL, '{"type":"Deliver"}'),
-(X'0000000000000000000000000000000E', 'shipment', 1, 0, 2, -8365367632997674411, 1735776000000001, 'adopted', NULL, 'Moving', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000F', 'shipment', 1, 0, 1, -8365367632997674410, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"upgraded"}'),
-(X'0000000000000000000000000000000F', 'shipment', 2, 0, 2, -8365367632997674406, 1735776000000001, 'upgraded', 'New', 'Packed', NULL, NULL, NULL, NULL, NULL, 'revision 1 to 2', NULL, NULL, NULL),
-(X'0000000000000000000000000000000F', 'shipment', 3, 1, 2, -8365367632997674406, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
-(X'00000000000000000000000000000010', 'shipment', 1, 0, 1, -8365367632997674409, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"outdated"}'),
-(X'00000000000000000000000000000011', 'shipment', 1, 0, 2, -8365367632997674403, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
+INSERT INTO statewise_history (id, workflow, sequence, version, revision, token, at, kind, from_state, to_state, event, message, key, actor, reason, detail, deferred_by, metadata, payload) VALUES
+(X'00000000000000000000000000000001', 'shipment', 1, 0, 2, -8502362951359275525, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, 'request-1', NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
+(X'00000000000000000000000000000001', 'shipment', 2, 1, 2, -8502362951359275524, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, 'evt-1', 'carrier', 'scanned', NULL, NULL, '[1,2]', '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000001', 'shipment', 3, 1, 2, -8502362951359275521, 1735689600000001, 'duplicate', NULL, 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000001', 'shipment', 4, 1, 2, -8502362951359275520, 1735689600000001, 'rejected', NULL, 'Moving', 'Lose', NULL, NULL, NULL, NULL, 'Lose is not allowed in Moving', NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000001', 'shipment', 5, 2, 2, -8502362951359275519, 1735689600000001, 'applied', 'Moving', 'Delivered', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'00000000000000000000000000000001', 'shipment', 6, 2, 2, -8502362951359275518, 1735689600000001, 'ignored', NULL, 'Delivered', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-keyed"}'),
+(X'00000000000000000000000000000002', 'shipment', 1, 0, 2, -8502362951359275517, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
+(X'00000000000000000000000000000002', 'shipment', 2, 1, 2, -8502362951359275517, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000002', 'shipment', 3, 1, 2, -8502362951359275512, 1735776000000001, 'attempt_failed', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'busy', NULL, NULL, NULL),
+(X'00000000000000000000000000000003', 'shipment', 1, 0, 2, -8502362951359275516, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000003', 'shipment', 2, 1, 2, -8502362951359275516, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000003', 'shipment', 3, 1, 2, -8502362951359275499, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Invoice', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
+(X'00000000000000000000000000000004', 'shipment', 1, 0, 2, -8502362951359275515, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000004', 'shipment', 2, 1, 2, -8502362951359275515, 1735689600000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000004', 'shipment', 3, 1, 2, -8502362951359275505, 1735776000000001, 'dead_letter', NULL, 'Booking', NULL, 'Book', NULL, 'worker', NULL, 'refused', NULL, NULL, NULL),
+(X'00000000000000000000000000000004', 'shipment', 4, 2, 2, -8502362951359275505, 1735776000000001, 'applied', 'Booking', 'Lost', 'Lose', NULL, NULL, 'worker', NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000005', 'shipment', 1, 0, 2, -8502362951359275514, 1735689600000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
+(X'00000000000000000000000000000005', 'shipment', 2, 1, 2, -8502362951359275514, 1735689600000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-overdue"}'),
+(X'00000000000000000000000000000006', 'shipment', 1, 0, 2, -8502362951359275497, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"leased","grams":18446744073709551615}'),
+(X'00000000000000000000000000000006', 'shipment', 2, 1, 2, -8502362951359275497, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'00000000000000000000000000000007', 'shipment', 1, 0, 2, -8502362951359275495, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
+(X'00000000000000000000000000000007', 'shipment', 2, 1, 2, -8502362951359275495, 1735776000000001, 'applied', 'Packed', 'Booking', 'Book', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000008', 'shipment', 1, 0, 2, -8502362951359275494, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
+(X'00000000000000000000000000000008', 'shipment', 2, 1, 2, -8502362951359275494, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'00000000000000000000000000000008', 'shipment', 3, 2, 2, -8502362951359275493, 1735776000000001, 'applied', 'Waiting', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000009', 'shipment', 1, 0, 2, -8502362951359275492, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
+(X'00000000000000000000000000000009', 'shipment', 2, 1, 2, -8502362951359275492, 1735776000000001, 'applied', 'Packed', 'Waiting', 'Wait', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Wait"}'),
+(X'0000000000000000000000000000000A', 'shipment', 1, 0, 2, -8502362951359275491, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000A', 'shipment', 2, 0, 2, -8502362951359275489, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000B', 'shipment', 1, 0, 2, -8502362951359275488, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000B', 'shipment', 2, 0, 2, -8502362951359275486, 1735776000000001, 'deferred', NULL, 'Packed', 'Deliver', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000B', 'shipment', 3, 1, 2, -8502362951359275485, 1735776000000001, 'applied', 'Packed', 'Moving', 'Collect', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Collect","tracking":"T-due"}'),
+(X'0000000000000000000000000000000C', 'shipment', 1, 0, 2, -8502362951359275484, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"held","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000C', 'shipment', 2, 0, 2, -8502362951359275482, 1735776000000001, 'held', NULL, 'Packed', NULL, NULL, NULL, 'support', 'damaged', NULL, NULL, NULL, NULL),
+(X'0000000000000000000000000000000C', 'shipment', 3, 0, 2, -8502362951359275481, 1735776000000001, 'deferred', NULL, 'Packed', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'0000000000000000000000000000000D', 'shipment', 1, 0, 2, -8502362951359275480, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000D', 'shipment', 2, 1, 2, -8502362951359275480, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'0000000000000000000000000000000D', 'shipment', 3, 1, 2, -8502362951359275479, 1735776000000001, 'escalated', NULL, 'Lost', 'Deliver', NULL, NULL, NULL, NULL, 'Deliver arrived in Lost', NULL, NULL, '{"type":"Deliver"}'),
+(X'0000000000000000000000000000000E', 'shipment', 1, 0, 2, -8502362951359275478, 1735776000000001, 'adopted', NULL, 'Moving', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000F', 'shipment', 1, 0, 1, -8502362951359275477, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"upgraded"}'),
+(X'0000000000000000000000000000000F', 'shipment', 2, 0, 2, -8502362951359275474, 1735776000000001, 'upgraded', 'New', 'Packed', NULL, NULL, NULL, NULL, NULL, 'revision 1 to 2', NULL, NULL, NULL),
+(X'0000000000000000000000000000000F', 'shipment', 3, 1, 2, -8502362951359275474, 1735776000000001, 'applied', 'Packed', 'Lost', 'Lose', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"type":"Lose"}'),
+(X'00000000000000000000000000000010', 'shipment', 1, 0, 1, -8502362951359275476, 1735776000000001, 'created', NULL, 'New', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"outdated"}'),
+(X'00000000000000000000000000000011', 'shipment', 1, 0, 2, -8502362951359275473, 1735776000000001, 'created', NULL, 'Packed', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
 
 INSERT INTO statewise_instances (id, workflow, state, version, token, sequence, entered_by, messages, queued, revision, scope, created_at, entered_at, updated_at, deadline_at, fired_at, wake_queue, wake_at, lease, leased_until, passed_by, held_by, held_at, hold_cause, deferred, deferred_due, state_data, data) VALUES
-(X'00000000000000000000000000000001', 'shipment', 'Delivered', 2, -8365367632997674475, 6, 5, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
-(X'00000000000000000000000000000002', 'shipment', 'Booking', 1, -8365367632997674473, 3, 2, 3, 2, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
-(X'00000000000000000000000000000003', 'shipment', 'Booking', 1, -8365367632997674472, 3, 2, 3, 1, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000004', 'shipment', 'Lost', 2, -8365367632997674460, 4, 4, 3, 0, 2, 'north', 1735689600000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
-(X'00000000000000000000000000000005', 'shipment', 'Moving', 1, -8365367632997674470, 2, 2, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, 1735693200000001, NULL, 'overdue:Moving', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-overdue"}', '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
-(X'00000000000000000000000000000006', 'shipment', 'Waiting', 1, -8365367632997674452, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"leased","grams":18446744073709551615}'),
-(X'00000000000000000000000000000007', 'shipment', 'Booking', 1, -8365367632997674449, 2, 2, 3, 2, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
-(X'00000000000000000000000000000008', 'shipment', 'Lost', 2, -8365367632997674446, 3, 3, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
-(X'00000000000000000000000000000009', 'shipment', 'Waiting', 1, -8365367632997674445, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000A', 'shipment', 'Packed', 0, -8365367632997674443, 2, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 0, '{}', '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000B', 'shipment', 'Moving', 1, -8365367632997674434, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1735779600000001, NULL, '', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 1, '{"tracking":"T-due"}', '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000C', 'shipment', 'Packed', 0, -8365367632997674433, 3, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 2, 1735776000000001, 'damaged', '[3]', 0, '{}', '{"depot":"north","label":"held","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000D', 'shipment', 'Lost', 1, -8365367632997674416, 3, 2, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 3, 1735776000000001, 'Deliver arrived in Lost', NULL, 0, '{}', '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000E', 'shipment', 'Moving', 0, -8365367632997674411, 1, 1, 0, 0, 2, 'north', 1701216000000001, 1701216000000001, 1701216000000001, 1701219600000001, NULL, '', 1701219600000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-adopted"}', '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
-(X'0000000000000000000000000000000F', 'shipment', 'Lost', 1, -8365367632997674406, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"upgraded","grams":1}'),
-(X'00000000000000000000000000000010', 'shipment', 'New', 0, -8365367632997674409, 1, 1, 0, 0, 1, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"outdated"}'),
-(X'00000000000000000000000000000011', 'shipment', 'Packed', 0, -8365367632997674403, 1, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
+(X'00000000000000000000000000000001', 'shipment', 'Delivered', 2, -8502362951359275519, 6, 5, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"keyed","grams":18446744073709551615}'),
+(X'00000000000000000000000000000002', 'shipment', 'Booking', 1, -8502362951359275517, 3, 2, 3, 2, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"retrying","grams":18446744073709551615}'),
+(X'00000000000000000000000000000003', 'shipment', 'Booking', 1, -8502362951359275516, 3, 2, 3, 1, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"dead letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000004', 'shipment', 'Lost', 2, -8502362951359275505, 4, 4, 3, 0, 2, 'north', 1735689600000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"passed letter","grams":18446744073709551615}'),
+(X'00000000000000000000000000000005', 'shipment', 'Moving', 1, -8502362951359275514, 2, 2, 0, 0, 2, 'north', 1735689600000001, 1735689600000001, 1735689600000001, 1735693200000001, NULL, 'overdue:Moving', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-overdue"}', '{"depot":"north","label":"overdue","grams":18446744073709551615}'),
+(X'00000000000000000000000000000006', 'shipment', 'Waiting', 1, -8502362951359275497, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"leased","grams":18446744073709551615}'),
+(X'00000000000000000000000000000007', 'shipment', 'Booking', 1, -8502362951359275495, 2, 2, 3, 2, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"unsent","grams":18446744073709551615}'),
+(X'00000000000000000000000000000008', 'shipment', 'Lost', 2, -8502362951359275493, 3, 3, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"withdrawn","grams":18446744073709551615}'),
+(X'00000000000000000000000000000009', 'shipment', 'Waiting', 1, -8502362951359275492, 2, 2, 1, 1, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1738368000000001, NULL, '', 1738368000000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"waiting","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000A', 'shipment', 'Packed', 0, -8502362951359275491, 2, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 0, '{}', '{"depot":"north","label":"deferred","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000B', 'shipment', 'Moving', 1, -8502362951359275485, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, 1735779600000001, NULL, '', 1735776000000001, NULL, NULL, NULL, NULL, NULL, NULL, '[2]', 1, '{"tracking":"T-due"}', '{"depot":"north","label":"deferred and due","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000C', 'shipment', 'Packed', 0, -8502362951359275484, 3, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 2, 1735776000000001, 'damaged', '[3]', 0, '{}', '{"depot":"north","label":"held","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000D', 'shipment', 'Lost', 1, -8502362951359275480, 3, 2, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', 1735776000000001, NULL, NULL, NULL, 3, 1735776000000001, 'Deliver arrived in Lost', NULL, 0, '{}', '{"depot":"north","label":"escalated","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000E', 'shipment', 'Moving', 0, -8502362951359275478, 1, 1, 0, 0, 2, 'north', 1701216000000001, 1701216000000001, 1701216000000001, 1701219600000001, NULL, '', 1701219600000001, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{"tracking":"T-adopted"}', '{"depot":"north","label":"adopted","grams":18446744073709551615}'),
+(X'0000000000000000000000000000000F', 'shipment', 'Lost', 1, -8502362951359275474, 3, 3, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"upgraded","grams":1}'),
+(X'00000000000000000000000000000010', 'shipment', 'New', 0, -8502362951359275476, 1, 1, 0, 0, 1, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"outdated"}'),
+(X'00000000000000000000000000000011', 'shipment', 'Packed', 0, -8502362951359275473, 1, 1, 0, 0, 2, 'north', 1735776000000001, 1735776000000001, 1735776000000001, NULL, NULL, '', NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, '{}', '{"depot":"north","label":"it''s \"odd\" \\ ü 📦","grams":18446744073709551615}');
 
 INSERT INTO statewise_outbox (id, workflow, position, message_id, name, state, revision, attempts, lease, leased_until, passed_by, created_at, due_at, failing_since, dead_at, queued, withdrawable, withdrawn, passed, error, trace, payload) VALUES
-(X'00000000000000000000000000000002', 'shipment', 1, X'01A2D6EB512F76AC8E742878B63E207B', 'Book', 'Booking', 2, 1, -8365367632997674468, NULL, NULL, 1735689600000001, 1735862400000001, 1735776000000001, NULL, 1, 0, 0, 0, 'busy', NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000002', 'shipment', 2, X'01A2D6EB512F76AC8E7428799C3D88BD', 'Invoice', 'Booking', 2, 0, -8365367632997674473, NULL, NULL, 1735689600000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000003', 'shipment', 2, X'01A2D6EB51337703B5552E8C8061A6D1', 'Invoice', 'Booking', 2, 1, -8365367632997674454, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 1, 0, 0, 0, 'refused', NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000004', 'shipment', 1, X'01A2D6EB513972078F4B2455FD146D21', 'Book', 'Booking', 2, 1, -8365367632997674460, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 0, 0, 0, 1, 'refused', NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000006', 'shipment', 1, X'01A2D6EB517A71A8BFAF03553069D9C5', 'Remind', 'Waiting', 2, 1, -8365367632997674450, 1735776000000001, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}'),
-(X'00000000000000000000000000000007', 'shipment', 1, X'01A2D6EB518D74179BB47979124481F5', 'Book', 'Booking', 2, 0, -8365367632997674449, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Book"}'),
-(X'00000000000000000000000000000007', 'shipment', 2, X'01A2D6EB518D74179BB4797AFB92B0CC', 'Invoice', 'Booking', 2, 0, -8365367632997674449, NULL, NULL, 1735776000000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
-(X'00000000000000000000000000000007', 'shipment', 3, X'01A2D6EB518D74179BB4797B860E1CF4', 'Count', 'Booking', 2, 0, -8365367632997674449, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 0, 0, 0, 0, NULL, NULL, '{"type":"Count"}'),
-(X'00000000000000000000000000000008', 'shipment', 1, X'01A2D6EB519374EC9DB713CEA2E0099B', 'Remind', 'Waiting', 2, 0, -8365367632997674448, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 1, 0, NULL, NULL, '{"type":"Remind"}'),
-(X'00000000000000000000000000000009', 'shipment', 1, X'01A2D6EB519D73879D6F055A4C012CBB', 'Remind', 'Waiting', 2, 0, -8365367632997674445, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}');
+(X'00000000000000000000000000000002', 'shipment', 1, X'01A2D7010E5472019CDC9200DD84AF79', 'Book', 'Booking', 2, 1, -8502362951359275512, NULL, NULL, 1735689600000001, 1735862400000001, 1735776000000001, NULL, 1, 0, 0, 0, 'busy', NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000002', 'shipment', 2, X'01A2D7010E5472019CDC9201AC03579B', 'Invoice', 'Booking', 2, 0, -8502362951359275517, NULL, NULL, 1735689600000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000003', 'shipment', 2, X'01A2D7010E5577888E25A9564C773E3C', 'Invoice', 'Booking', 2, 1, -8502362951359275499, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 1, 0, 0, 0, 'refused', NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000004', 'shipment', 1, X'01A2D7010E56774DA95BBBA3A43AA9DD', 'Book', 'Booking', 2, 1, -8502362951359275505, NULL, NULL, 1735689600000001, NULL, 1735776000000001, 1735776000000001, 0, 0, 0, 1, 'refused', NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000006', 'shipment', 1, X'01A2D7010E6D77918379825EF85AC810', 'Remind', 'Waiting', 2, 1, -8502362951359275496, 1735776000000001, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}'),
+(X'00000000000000000000000000000007', 'shipment', 1, X'01A2D7010E72765485EEC635E3B55A7B', 'Book', 'Booking', 2, 0, -8502362951359275495, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Book"}'),
+(X'00000000000000000000000000000007', 'shipment', 2, X'01A2D7010E72765485EEC636E233147F', 'Invoice', 'Booking', 2, 0, -8502362951359275495, NULL, NULL, 1735776000000001, NULL, NULL, NULL, 1, 0, 0, 0, NULL, NULL, '{"type":"Invoice"}'),
+(X'00000000000000000000000000000007', 'shipment', 3, X'01A2D7010E72765485EEC63764FD6F8E', 'Count', 'Booking', 2, 0, -8502362951359275495, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 0, 0, 0, 0, NULL, NULL, '{"type":"Count"}'),
+(X'00000000000000000000000000000008', 'shipment', 1, X'01A2D7010E74714B8461E740DEE055B5', 'Remind', 'Waiting', 2, 0, -8502362951359275494, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 1, 0, NULL, NULL, '{"type":"Remind"}'),
+(X'00000000000000000000000000000009', 'shipment', 1, X'01A2D7010E76708F92B74851F4D10D32', 'Remind', 'Waiting', 2, 0, -8502362951359275492, NULL, NULL, 1735776000000001, 1735776000000001, NULL, NULL, 1, 1, 0, 0, NULL, NULL, '{"type":"Remind"}');
 
 INSERT INTO statewise_references (id, workflow, field, value, scope) VALUES
 (X'00000000000000000000000000000001', 'shipment', '', 'request-1', 'north'),

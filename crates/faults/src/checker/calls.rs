@@ -14,7 +14,7 @@ pub fn check(tables: &Tables, journal: &[Try], found: &mut Violations) {
         let Some(place) = entry.actor.as_deref().and_then(place_in_journal) else { continue };
         let is_rejected = entry.kind == "rejected";
         let uses = uses.entry(journal[place].call).or_default();
-        if entry.deferred_at.is_none() {
+        if entry.deferred_by.is_none() {
             written[place].push(&*entry.kind);
             *uses += i64::from(!is_rejected);
         } else {

@@ -44,7 +44,7 @@ pub struct Entry {
     /// The event or the message.
     pub subject: Option<String>,
     pub actor: Option<String>,
-    pub deferred_at: Option<u64>,
+    pub deferred_by: Option<u64>,
     pub detail: Option<String>,
     /// The fields of a tally's events.
     pub n: Option<u64>,
@@ -66,7 +66,7 @@ impl Tables {
         let mut instances: HashMap<_, _> = rows.into_iter().map(instance).collect();
 
         let columns = "sequence, version, kind, from_state, to_state, coalesce(event, message), \
-            actor, deferred_at, detail, CAST(payload ->> 'n' AS bigint), \
+            actor, deferred_by, detail, CAST(payload ->> 'n' AS bigint), \
             CAST(payload ->> 'request' AS bigint)";
         for entry in session.rows::<Entry>(columns, "statewise_history ORDER BY sequence").await? {
             instances.get_mut(&entry.id).context("an entry has no instance")?.entries.push(entry);
