@@ -15,6 +15,8 @@ on_both_databases![
     a_handler_is_cancelled_when_its_lease_is_lost,
     whatever_a_worker_says_after_losing_its_lease_changes_nothing,
     a_failure_that_cannot_be_recorded_frees_its_message_at_once,
+    a_renewal_that_fails_does_not_cancel_the_handler,
+    a_worker_that_is_told_to_stop_waits_for_its_handlers,
 ];
 
 pub const SHORT: Duration = Duration::from_millis(900);
@@ -143,4 +145,32 @@ async fn a_failure_that_cannot_be_recorded_frees_its_message_at_once(db: Databas
         assert_eq!(path(&db.store.timeline(id).await.unwrap()), ["Open", "Open"]);
     }
     worker.stop().await;
+}
+
+async fn a_renewal_that_fails_does_not_cancel_the_handler(db: Database) {
+    let lease = Duration::from_secs(3);
+    let mut desk = Desk::new();
+    let worker = desk.worker(&db.store).lease(lease).spawn();
+    posted(&db.store, &[note(1)]).await;
+    let running = desk.next().await;
+    // The first renewal comes after a third of the lease.
+    db.execute("ALTER TABLE statewise_outbox RENAME TO elsewhere").await;
+    tokio::time::sleep(lease * 2 / 5).await;
+    db.execute("ALTER TABLE elsewhere RENAME TO statewise_outbox").await;
+
+    running.answer(Ok(None));
+    worker.stop().await;
+    assert_eq!(db.count("statewise_outbox").await, 0);
+}
+
+async fn a_worker_that_is_told_to_stop_waits_for_its_handlers(db: Database) {
+    let mut desk = Desk::new();
+    let worker = desk.worker(&db.store).spawn();
+    posted(&db.store, &[note(1)]).await;
+    let running = desk.next().await;
+    let mut stopping = Box::pin(worker.stop());
+    assert!(tokio::time::timeout(Duration::from_millis(50), &mut stopping).await.is_err());
+    running.answer(Ok(None));
+    stopping.await;
+    assert_eq!(db.count("statewise_outbox").await, 0);
 }

@@ -182,3 +182,13 @@ async fn a_call_whose_session_the_server_ends_goes_on_in_another() {
     let (history, ()) = tokio::join!(db.store.history(id), end_its_session);
     assert_eq!(history.unwrap().len(), 1);
 }
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_server_that_hangs_up_on_every_connection_is_unavailable() {
+    let db = Database::postgres().await;
+    let (network, store) = Network::before(&db).await;
+    network.is_down.store(true, SeqCst);
+    let store = store.with_timeout(Duration::from_millis(1500));
+    assert_fails!(store.save(new_ticket()), Error::Unavailable(_));
+}

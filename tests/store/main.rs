@@ -26,6 +26,7 @@ mod references;
 mod saving;
 mod setup;
 mod sharing;
+mod timeouts;
 mod transactions;
 mod values;
 

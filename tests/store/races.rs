@@ -18,6 +18,7 @@ on_both_databases![
     a_creation_key_gives_one_instance_however_many_race,
     a_reference_goes_to_one_of_those_who_race_for_it,
     an_event_deferred_during_a_racing_transition_is_not_stranded,
+    events_of_one_process_for_one_instance_keep_their_order,
 ];
 
 async fn one_of_many_copies_wins_and_the_rest_write_nothing(db: Database) {
@@ -127,4 +128,12 @@ async fn an_event_deferred_during_a_racing_transition_is_not_stranded(db: Databa
         }
         assert_eq!(db.store.load_any(id).await.unwrap().state_name(), "Fulfilled");
     }
+}
+
+async fn events_of_one_process_for_one_instance_keep_their_order(db: Database) {
+    let id = tickets::open(&db.store).await;
+    let texts: Vec<_> = (0..30).map(|n| n.to_string()).collect();
+    let deliver = |text| db.store.deliver(id, tickets::note(text)).into_future();
+    futures_util::future::try_join_all(texts.iter().map(deliver)).await.unwrap();
+    assert_eq!(tickets::notes(&db.store, id).await, texts);
 }

@@ -23,6 +23,8 @@ on_both_databases![
     the_same_hook_can_look_at_held_instances,
     an_instance_that_was_overdue_before_the_reconciler_came_is_found,
     the_events_that_a_reconciler_finds_may_be_out_of_order,
+    a_reconciler_can_look_at_a_held_instance_again,
+    no_more_is_claimed_from_all_states_together_than_can_be_handled,
 ];
 
 type Answer = Result<Finding<Event>, Failure>;
@@ -260,4 +262,32 @@ async fn the_events_that_a_reconciler_finds_may_be_out_of_order(db: Database) {
     };
     Worker::new(&store).reconcile(found).run_until_idle().await.unwrap();
     assert_eq!(store.status(id).await.unwrap().state, "Fulfilled");
+}
+
+async fn a_reconciler_can_look_at_a_held_instance_again(db: Database) {
+    let (store, clock) = db.with_clock();
+    let (id, script) = (submitting(&store).await.id(), Script::new(&clock));
+    store.hold(id, "support", "a question").await.unwrap();
+    let answers = [10 * MINUTE, Duration::MAX].map(|it| Ok(Finding::LookAgain(it)));
+    let worker = Worker::new(&store).reconcile_held(script.answering::<AnyOrder>(answers.into()));
+    worker.advance(DAY).await.unwrap();
+    assert_eq!(script.minutes(), [0, 10]);
+}
+
+async fn no_more_is_claimed_from_all_states_together_than_can_be_handled(db: Database) {
+    let (store, _) = db.with_clock();
+    for operation in ["op-1", "op-2"] {
+        submitting(&store).await;
+        submitted(&store, operation).await;
+    }
+    Worker::new(&store).watch::<AnyOrder>().advance(4 * DAY).await.unwrap();
+    let mut desk = Desk::<AnyOrder, Answer>::new();
+    let ask = desk.ask();
+    let worker = Worker::new(&store).concurrency(3).reconcile(move |order: AnyOrder| {
+        let answered = ask(order);
+        async { answered.await? }
+    });
+    let _worker = worker.spawn();
+    let _running = [desk.next().await, desk.next().await, desk.next().await];
+    assert_eq!(db.count("statewise_instances WHERE leased_until IS NOT NULL").await, 3);
 }

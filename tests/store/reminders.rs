@@ -7,7 +7,10 @@ use statewise::Worker;
 use crate::database::Database;
 use bill::{AnyBill, Bill, Data, Event};
 
-on_both_databases![it_fires_once_for_each_entry_of_the_state];
+on_both_databases![
+    it_fires_once_for_each_entry_of_the_state,
+    it_fires_although_older_code_found_no_event_to_fire,
+];
 
 #[statewise::workflow(name = "bill")]
 mod bill {
@@ -45,4 +48,12 @@ async fn it_fires_once_for_each_entry_of_the_state(db: Database) {
         let status = store.status(id).await.unwrap();
         assert_eq!((status.instance.unwrap().data().reminders, status.deadline), (reminders, None));
     }
+}
+
+async fn it_fires_although_older_code_found_no_event_to_fire(db: Database) {
+    let (store, _) = db.with_clock();
+    let id = store.save(Bill::new(Data { reminders: 0 })).await.unwrap().id();
+    db.execute("UPDATE statewise_instances SET wake_queue = 'overdue:Unpaid'").await;
+    Worker::new(&store).watch::<AnyBill>().advance(Duration::from_hours(1)).await.unwrap();
+    assert_eq!(store.load_any(id).await.unwrap().data().reminders, 1);
 }

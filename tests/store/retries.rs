@@ -17,6 +17,7 @@ on_both_databases![
     a_panic_is_a_failure,
     a_hang_is_a_failure,
     any_error_text_and_any_delay_can_be_recorded,
+    a_message_can_be_given_up_after_a_time,
 ];
 
 const HOUR: Duration = Duration::from_hours(1);
@@ -126,4 +127,14 @@ async fn any_error_text_and_any_delay_can_be_recorded(db: Database) {
     let letter = &store.outbox(id).await.unwrap()[0];
     assert_eq!(letter.attempts, 1);
     assert!(letter.error.as_ref().unwrap().starts_with("\u{fffd}éé"));
+}
+
+async fn a_message_can_be_given_up_after_a_time(db: Database) {
+    let (store, _) = db.with_clock();
+    let id = posted(&store, &[note(1)]).await;
+    let worker = Log::default().worker(&store, |_| Err(Failure::transient("down")));
+    let retry = Retry::default().back_off(HOUR, HOUR).give_up_after(3 * HOUR);
+    worker.retry(retry).advance(6 * HOUR).await.unwrap();
+    assert_eq!(dead_letters(&store).await.len(), 1);
+    assert!(pauses(&store, id).await.into_iter().sum::<f64>() >= 3.0 * 3600.0);
 }

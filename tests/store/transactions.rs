@@ -208,3 +208,12 @@ async fn a_job_that_only_reads_keeps_no_writer_waiting(db: Database) {
     assert!(store.preflight::<tickets::AnyTicket>().within(tx.get()).await.unwrap().is_clean());
     soon("the write is done", store.deliver(id, note("rival")).into_future()).await.unwrap();
 }
+
+#[tokio::test]
+async fn an_upgrade_takes_the_lock_of_a_sqlite_file_before_it_reads() {
+    let db = Database::sqlite().await;
+    let (mut rival, mut tx) = (db.begin().await, db.begin().await);
+    db.store.save(new_ticket()).within(rival.get()).await.unwrap();
+    let upgrade = db.store.upgrade::<tickets::AnyTicket>().within(tx.get());
+    assert_eq!(behind(rival, upgrade).await.unwrap().seen, 1);
+}

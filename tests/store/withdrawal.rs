@@ -13,6 +13,7 @@ on_both_databases![
     a_message_that_waits_for_a_retry_or_is_dead_is_withdrawn_at_once,
     what_follows_waits_for_the_attempt_that_is_running,
     a_letter_that_dies_in_the_write_that_leaves_its_state_cannot_be_retried,
+    the_only_message_of_a_workflow_is_withdrawn_too,
 ];
 
 async fn withdrawn(store: &Store, id: Id) -> Vec<Message> {
@@ -96,4 +97,37 @@ async fn a_letter_that_dies_in_the_write_that_leaves_its_state_cannot_be_retried
     desk.next().await.answer(Ok(None));
     worker.await.unwrap().unwrap();
     assert_eq!(db.store.retry(&dead_letters(&db.store).await).await.unwrap(), 0);
+}
+
+#[statewise::workflow(name = "quote")]
+mod quote {
+    pub struct Data;
+
+    pub enum State {
+        #[initial]
+        #[on_enter(offer(outbox))]
+        Open,
+        #[terminal]
+        Lapsed,
+    }
+
+    pub enum Event {
+        #[transition(from = Open, to = Lapsed)]
+        Lapse,
+    }
+
+    pub enum Message {
+        #[withdraw_on_exit]
+        Offer,
+    }
+
+    fn offer(outbox: &mut Outbox<Message>) {
+        outbox.push(Message::Offer);
+    }
+}
+
+async fn the_only_message_of_a_workflow_is_withdrawn_too(db: Database) {
+    let quote = db.store.save(quote::Quote::new(quote::Data)).await.unwrap();
+    let id = db.store.save(quote.lapse()).await.unwrap().id();
+    assert!(db.store.outbox(id).await.unwrap()[0].withdrawn);
 }

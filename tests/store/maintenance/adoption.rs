@@ -18,6 +18,7 @@ on_both_databases![
     adopting_again_changes_nothing,
     two_processes_may_adopt_the_same_table,
     adoption_joins_a_transaction,
+    an_id_is_taken_even_by_an_instance_that_has_lost_its_history,
 ];
 
 fn record(id: u128, status: &str) -> Legacy {
@@ -149,4 +150,11 @@ async fn adoption_joins_a_transaction(db: Database) {
         }
         assert_eq!(db.count("statewise_instances").await, stored);
     }
+}
+
+async fn an_id_is_taken_even_by_an_instance_that_has_lost_its_history(db: Database) {
+    let live = filed(&db.store).await.uuid().as_u128();
+    db.execute("DELETE FROM statewise_history").await;
+    let adoption = db.store.adopt::<AnyFirst>([record(live, "new")]).await.unwrap();
+    assert!(matches!(adoption.refused[..], [(_, Unadoptable::IdTaken)]), "{adoption}");
 }

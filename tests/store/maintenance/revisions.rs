@@ -26,6 +26,7 @@ on_both_databases![
     the_bulk_upgrade_loses_no_live_event,
     the_bulk_upgrade_joins_a_transaction,
     a_revision_without_an_upgrade_leaves_instances_to_the_old_deployment,
+    the_bulk_upgrade_stops_at_an_error_that_is_no_instances_fault,
 ];
 
 const HOUR: Duration = Duration::from_hours(1);
@@ -242,4 +243,10 @@ async fn a_field_that_became_a_reference_finds_an_instance_that_leaves_its_state
     let id: marked::Id = cast(db.store.save(ringing).await.unwrap().id());
     db.store.deliver(id, marked::Event::HangUp).await.unwrap();
     assert_eq!(db.store.find(marked::by_line("L-1")).await.unwrap().id(), id);
+}
+
+async fn the_bulk_upgrade_stops_at_an_error_that_is_no_instances_fault(db: Database) {
+    filed(&db.store).await;
+    db.execute("DROP TABLE statewise_declarations").await;
+    assert_fails!(db.store.upgrade::<AnyThird>(), Error::NotMigrated);
 }

@@ -17,6 +17,7 @@ on_both_databases![
     an_old_worker_passes_new_work_by_without_spinning,
     both_deployments_run_at_once_and_lose_nothing,
     old_code_does_not_guess_whether_an_event_repeats_a_newer_one,
+    an_old_worker_passes_a_new_message_by_even_if_its_instance_loads,
 ];
 
 async fn deliver(store: &Store, id: first::Id, events: impl IntoIterator<Item = extended::Event>) {
@@ -140,4 +141,14 @@ async fn old_code_does_not_guess_whether_an_event_repeats_a_newer_one(db: Databa
     store_as("Pay", r#""euros": -7"#).await;
     assert_eq!(again().await.unwrap().kind(), EntryKind::Rejected);
     assert_fails!(again().key("evt"), Error::KeyReused { .. });
+}
+
+async fn an_old_worker_passes_a_new_message_by_even_if_its_instance_loads(db: Database) {
+    filed(&db.store).await;
+    let newer = r#"name = 'CallLawyer', payload = '{"type": "CallLawyer"}'"#;
+    db.execute(&format!("UPDATE statewise_outbox SET {newer}")).await;
+    let sent = Sent::default();
+    sent.worker::<AnyFirst>(&db.store).run_until_idle().await.unwrap();
+    sent.worker::<AnyExtended>(&db.store).run_until_idle().await.unwrap();
+    assert_eq!(sent.all(), [("CallLawyer".into(), 1)]);
 }
