@@ -89,14 +89,11 @@ async fn the_bulk_upgrade_reports_progress_and_resumes(db: Database) {
     let ids = join_all((0..25).map(|_| paid(&db.store))).await;
     let before = db.store.status(ids[0]).await.unwrap();
 
-    let (tell, mut told) = tokio::sync::mpsc::unbounded_channel();
+    // It dies at its first report. Dropping it from outside could let the next batch begin.
     let upgrade = db.store.upgrade::<AnyThird>().batch(10);
-    let upgrade = upgrade.progress(move |report| tell.send(report.changed).unwrap());
-    tokio::select! {
-        biased;
-        changed = told.recv() => assert_eq!(changed, Some(10)),
-        _ = upgrade.into_future() => panic!("it ended without a word"),
-    }
+    let upgrade = upgrade.progress(|report| std::panic::resume_unwind(Box::new(report.changed)));
+    let reported = tokio::spawn(upgrade.into_future()).await.unwrap_err().into_panic();
+    assert_eq!(reported.downcast_ref(), Some(&10_u64));
     assert_eq!(db.count("statewise_instances WHERE revision = 3").await, 10);
 
     let progress = Arc::new(Mutex::new(Vec::new()));
