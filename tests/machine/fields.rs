@@ -103,3 +103,19 @@ fn an_option_is_recognised_when_a_macro_passes_its_type_on() {
     assert!(form::AnyForm::GRAPH.data[0].optional);
     assert_eq!(to_value(form::Data { note: None }).unwrap(), json!({}));
 }
+
+#[test]
+fn a_field_with_capitals_or_accents_has_the_name_that_serde_gives_it() {
+    workflow_of!(
+        price,
+        #[allow(non_snake_case)]
+        #[serde(rename_all = "camelCase")]
+        pub struct Data {
+            pub api_URL: u8,
+            pub prix_été: u8,
+        }
+    );
+    let stored = serde_json::to_string(&price::Data { api_URL: 1, prix_été: 2 }).unwrap();
+    let names: Vec<_> = price::AnyPrice::GRAPH.data.iter().map(|field| field.name).collect();
+    assert_eq!(stored, format!(r#"{{"{}":1,"{}":2}}"#, names[0], names[1]));
+}

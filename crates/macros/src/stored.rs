@@ -1,6 +1,5 @@
 //! What serde makes of a type: its attributes, and the derives that we supply.
 
-use heck::ToUpperCamelCase;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::quote;
 use syn::punctuated::Punctuated;
@@ -174,17 +173,22 @@ fn is_option(ty: &Type) -> bool {
     }
 }
 
-/// Applies `rename_all` as serde does: it splits words at underscores only.
+/// Applies `rename_all` as serde does, which splits at underscores only and recases only ASCII.
 fn renamed(name: String, rules: &FieldRules) -> String {
-    let pascal = || name.split('_').map(str::to_upper_camel_case).collect::<String>();
+    let pascal = || {
+        name.split('_').map(|word| with_initial(word, char::to_ascii_uppercase)).collect::<String>()
+    };
     match rules.rename_all.as_deref() {
         Some("UPPERCASE" | "SCREAMING_SNAKE_CASE") => name.to_ascii_uppercase(),
         Some("kebab-case") => name.replace('_', "-"),
         Some("SCREAMING-KEBAB-CASE") => name.to_ascii_uppercase().replace('_', "-"),
         Some("PascalCase") => pascal(),
-        Some("camelCase") => (pascal().chars().enumerate())
-            .map(|(position, c)| if position == 0 { c.to_ascii_lowercase() } else { c })
-            .collect(),
+        Some("camelCase") => with_initial(&pascal(), char::to_ascii_lowercase),
         _ => name,
     }
+}
+
+fn with_initial(word: &str, recase: fn(&char) -> char) -> String {
+    let mut letters = word.chars();
+    letters.next().iter().map(recase).chain(letters).collect()
 }
