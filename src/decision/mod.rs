@@ -27,4 +27,4 @@ pub use outcome::{First, Outcome};
 pub(crate) use queue::Queue;
 pub use snapshot::Hold;
 pub(crate) use snapshot::Snapshot;
-pub(crate) use transitions::{CREATION_KEY, Recorder, saved};
+pub(crate) use transitions::{Recorder, saved};

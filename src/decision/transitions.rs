@@ -17,7 +17,7 @@ use crate::machine::{
 };
 
 /// A creation key is stored as a reference, under a field name that no Rust field has.
-pub(crate) const CREATION_KEY: &str = "";
+const CREATION_KEY: &str = "";
 
 /// Fills a change from an instance, as far as the instance has come.
 pub(crate) struct Recorder {

@@ -136,3 +136,36 @@ impl Admission {
         true
     }
 }
+
+#[cfg(all(test, feature = "order"))]
+mod tests {
+    use super::*;
+    use crate::decision::{Note, Recorder};
+    use crate::order::{Data, Order};
+
+    fn creation(id: u128, number: &str) -> Request {
+        let data = Data::new(number, "customer-7", "EUR", [("MUG", 1, 1)]).unwrap();
+        let order = Order::with_id(Uuid::from_u128(id).into(), data);
+        Request::Write(Arc::new(Recorder::save(&order, &Note::default()).unwrap().unwrap()))
+    }
+
+    fn admitted(requests: &[Request]) -> Vec<bool> {
+        let mut admission = Admission::default();
+        requests.iter().map(|request| admission.admit(request)).collect()
+    }
+
+    #[test]
+    fn changes_that_must_see_each_other_share_no_statement() {
+        let requests = [creation(1, "A"), creation(1, "B"), creation(2, "A"), creation(3, "C")];
+        assert_eq!(admitted(&requests), [true, false, false, true]);
+    }
+
+    #[test]
+    fn only_requests_of_one_kind_share_a_statement_and_a_single_one_never() {
+        let read = |count| Request::Read(vec![Lookup::default(); count].into());
+        let requests = [read(ITEMS - 1), creation(1, "A"), read(2), read(1)];
+        assert_eq!(admitted(&requests), [true, false, false, true]);
+        let single = || Request::Single(&WRITE_SHARED, [].into());
+        assert_eq!(admitted(&[single(), single()]), [true, false]);
+    }
+}

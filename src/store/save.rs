@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::commit::reference_taken;
 use super::spans::Watch;
 use super::{Call, Error, Recording, Session, Store};
-use crate::decision::{CREATION_KEY, Change, Decision, Expect, Guess, Note, Recorder, Undecided};
+use crate::decision::{Change, Decision, Expect, Guess, Note, Recorder, Undecided};
 use crate::machine::{Instance, Origin, Workflow, json};
 use crate::telemetry::traced;
 
@@ -108,7 +108,7 @@ impl Store {
                 }
                 // The key sorts before the references, which a repeated request repeats too.
                 match session.owners(&change).await?.first() {
-                    Some(&Some(owner)) if change.references[0].reference.field == CREATION_KEY => {
+                    Some(&Some(owner)) => {
                         let key = note.key.unwrap_or_default();
                         session.existing(&instance, owner, key).await.map(Creation::Existing)
                     }

@@ -44,3 +44,35 @@ impl Signals {
         }
     }
 }
+
+#[cfg(all(test, feature = "order"))]
+mod tests {
+    use super::*;
+    use crate::decision::{Expect, Fate, Note, Recorder, Settlement};
+    use crate::machine::Workflow;
+    use crate::order::{AnyOrder, Data, Order};
+
+    fn wakes_outbox(change: &Change) -> bool {
+        let signals = Signals::default();
+        let outbox = signals.subscribe(change.graph.name, Work::Messages);
+        signals.announce(change);
+        outbox.has_changed().unwrap()
+    }
+
+    #[test]
+    fn the_outbox_is_woken_by_a_new_message_a_withdrawal_or_a_settlement_and_nothing_else() {
+        let data = Data::new("A-1", "customer-7", "EUR", [("MUG", 1, 1)]).unwrap();
+        let submitted = Order::new(data).submit();
+        let mut change = Recorder::save(&submitted, &Note::default()).unwrap().unwrap();
+        change.row.as_mut().unwrap().withdraws = false;
+        assert!(wakes_outbox(&change));
+        change.messages.clear();
+        assert!(!wakes_outbox(&change));
+        change.row.as_mut().unwrap().withdraws = true;
+        assert!(wakes_outbox(&change));
+
+        let settlement = Some(Settlement { position: 1, lease: 1, queued: true, fate: Fate::Done });
+        let present = Change::new(AnyOrder::GRAPH, change.id, Expect::Present);
+        assert!(wakes_outbox(&Change { settlement, ..present }));
+    }
+}

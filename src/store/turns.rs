@@ -56,3 +56,21 @@ impl Drop for Turn<'_> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_instance_is_forgotten_with_its_last_caller_even_one_that_gave_up() {
+        let turns = Turns::default();
+        let first = turns.take("order", Uuid::nil()).await;
+        for _ in 0..2 {
+            assert!(turns.take("order", Uuid::nil()).now_or_never().is_none());
+        }
+        drop(first);
+        assert!(turns.queues().is_empty());
+    }
+}

@@ -61,6 +61,11 @@ async fn the_oldest_and_the_largest_instances_are_read_again(db: Database) {
     let oldest = open(1).await;
     let filling = futures_util::future::join_all((0..2500).map(|_| open(7000))).await;
     let large = open(9000).await;
+    // Writing one again and again takes no more room.
+    for _ in 0..500 {
+        store.deliver(filling[2499], Event::Assign).await.unwrap();
+        store.deliver(filling[2499], Event::Reopen).await.unwrap();
+    }
     break_reads(&db).await;
 
     assert!(is_read(store, oldest).await && is_read(store, large).await);

@@ -167,20 +167,79 @@ async fn calls_work_again_soon_after_every_connection_has_gone_silent() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL, which scripts/test provides"]
-async fn a_call_whose_session_the_server_ends_goes_on_in_another() {
+async fn a_silent_connection_gives_up_its_place_in_the_pool() {
     let db = Database::postgres().await;
-    let id = tickets::open(&db.store).await;
+    let (network, store) = Network::before(&db).await;
+    let options = store.pool::<sqlx::Postgres>().unwrap().connect_options().as_ref().clone();
+    let pool = sqlx::postgres::PgPoolOptions::new().max_connections(1).test_before_acquire(false);
+    let pool = pool.connect_lazy_with(options);
+    let store = Store::from(pool.clone()).with_timeout(Duration::from_secs(6));
+    let id = tickets::open(&store).await;
+    let fail_over = async || {
+        eventually("the connection is idle", async || pool.num_idle() == 1).await;
+        network.failovers.fetch_add(1, SeqCst);
+    };
+
+    fail_over().await;
+    assert_eq!(store.load_any(id).await.unwrap().id(), id);
+    // A statement that is not shared may be slow, so it gets all of the call's time.
+    fail_over().await;
+    assert_fails!(store.history(id), Error::Unavailable(_));
+    assert_eq!(store.history(id).await.unwrap().len(), 1);
+}
+
+/// Runs a call, ends its session when it first needs the history, and meanwhile runs `sql`.
+async fn interrupted<T>(db: &Database, call: impl IntoFuture<Output = T>, sql: &str) -> T {
     let mut lock = db.begin().await;
     lock.execute("LOCK statewise_history").await;
     let end_its_session = async {
         let waiting =
             "pg_stat_activity WHERE datname = current_database() AND wait_event = 'relation'";
         eventually("the call waits", async || db.count(waiting).await == 1).await;
+        db.execute(sql).await;
         db.execute(&format!("SELECT pg_terminate_backend(pid, 20000) FROM {waiting}")).await;
         lock.commit().await;
     };
-    let (history, ()) = tokio::join!(db.store.history(id), end_its_session);
-    assert_eq!(history.unwrap().len(), 1);
+    tokio::join!(call.into_future(), end_its_session).0
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn a_call_whose_session_the_server_ends_goes_on_in_another() {
+    let db = Database::postgres().await;
+    let id = tickets::open(&db.store).await;
+    assert_eq!(interrupted(&db, db.store.history(id), "SELECT").await.unwrap().len(), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL, which scripts/test provides"]
+async fn what_changes_between_being_chosen_and_being_read_is_neither_listed_nor_purged() {
+    let db = Database::postgres().await;
+    let (store, day) = (&db.store, Duration::from_hours(24));
+    store.save(new_ticket().assign().close()).await.unwrap();
+    db.execute("DELETE FROM statewise_outbox").await;
+    let set = |columns: &str| format!("UPDATE statewise_instances SET {columns}");
+    let before = set("state = 'Closed', updated_at = '2020-01-01', deadline_at = '2020-01-01', \
+                      held_by = 1, held_at = now(), hold_cause = 'a question'");
+    let list = || store.list::<tickets::AnyTicket>();
+    for (listing, change) in [
+        (list().state("Closed"), "state = 'Open'"),
+        (list().held(), "held_by = NULL, held_at = NULL, hold_cause = NULL"),
+        (list().overdue(), "deadline_at = NULL"),
+        (list().unchanged_for(day), "updated_at = now()"),
+    ] {
+        db.execute(&before).await;
+        assert!(
+            interrupted(&db, listing, &set(change)).await.unwrap().items.is_empty(),
+            "{change}"
+        );
+    }
+
+    db.execute(&set("updated_at = '2020-01-01', held_by = NULL, held_at = NULL")).await;
+    let purge = || store.purge_finished::<tickets::AnyTicket>(day);
+    assert_eq!(interrupted(&db, purge(), &set("updated_at = now()")).await.unwrap().changed, 0);
+    db.execute(&set("updated_at = '2020-01-01'")).await;
+    assert_eq!(purge().await.unwrap().changed, 1);
 }
 
 #[tokio::test]

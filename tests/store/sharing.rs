@@ -227,3 +227,13 @@ async fn a_lock_of_an_open_transaction_delays_only_the_calls_that_need_it() {
         assert!(matches!(creation.unwrap(), Creation::Existing(_)));
     }
 }
+
+#[test]
+fn a_store_outlives_the_runtime_that_first_used_it() {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let db = runtime().block_on(Database::sqlite());
+    // Each runtime ends while the task that wrote still waits for more.
+    let ids = [(); 3].map(|()| runtime().block_on(tickets::open(&db.store)));
+    let loaded = runtime().block_on(db.store.load_many(ids).into_future());
+    assert!(loaded.unwrap().iter().all(Result::is_ok));
+}
