@@ -57,19 +57,20 @@ async fn the_oldest_and_the_largest_instances_are_read_again(db: Database) {
         let ticket = Ticket::new(Data { notes: vec!["x".repeat(bytes)], ..Data::default() });
         store.save(ticket).await.unwrap().id()
     };
-    // 17.5 MB of them.
-    let oldest = open(1).await;
-    let filling = futures_util::future::join_all((0..2500).map(|_| open(7000))).await;
-    let large = open(9000).await;
+    // Twice this is a tenth more than a store keeps.
+    let fill = || futures_util::future::join_all((0..1250).map(|_| open(7000)));
+    let earlier = fill().await;
     // Writing one again and again takes no more room.
     for _ in 0..500 {
-        store.deliver(filling[2499], Event::Assign).await.unwrap();
-        store.deliver(filling[2499], Event::Reopen).await.unwrap();
+        store.deliver(earlier[1249], Event::Assign).await.unwrap();
+        store.deliver(earlier[1249], Event::Reopen).await.unwrap();
     }
+    fill().await;
+    let large = open(9000).await;
     break_reads(&db).await;
 
-    assert!(is_read(store, oldest).await && is_read(store, large).await);
-    assert!(!is_read(store, filling[1000]).await);
+    assert!(is_read(store, earlier[100]).await && is_read(store, large).await);
+    assert!(!is_read(store, earlier[800]).await);
 }
 
 async fn what_another_process_wrote_is_built_on(db: Database) {
