@@ -63,6 +63,10 @@ impl Guess {
         Some((value, change))
     }
 
+    pub fn written_at(&self) -> Timestamp {
+        self.0.now
+    }
+
     pub fn into_snapshot(self) -> Snapshot {
         self.0
     }

@@ -28,13 +28,16 @@ impl Session<'_> {
             let turn = timeout_at(self.deadline, shared.turns.take(workflow, id)).await;
             Some(turn.map_err(|_| self.timeout(None))?)
         };
-        // Nor does it guess: its snapshot may be older than what this store wrote last.
+        let mut guessed_wrong = false;
+        // A transaction does not guess: its snapshot may be older than what this store wrote last.
         if let Some(guess) = shared.guesses.take((workflow, id)).filter(|_| !self.is_within())
             && let Some((value, change)) = guess.decide(key, &mut decide)
-            && let Some(written) = self.commit(&Arc::new(traced(change))).await?
         {
-            self.remember(Some(guess.into_snapshot()), &written);
-            return Ok((value, written));
+            if let Some(written) = self.commit(&Arc::new(traced(change))).await? {
+                self.remember(Some(guess.into_snapshot()), &written);
+                return Ok((value, written));
+            }
+            guessed_wrong = true;
         }
         let mut recalled = Recalled::default();
         let mut lost: Option<Arc<Change>> = None;
@@ -60,7 +63,10 @@ impl Session<'_> {
                 return Ok((value, Written { change, at: snapshot.now }));
             }
             if let Some(written) = self.commit(&change).await? {
-                self.remember(Some(snapshot), &written);
+                // Where others write too, the next guess would likely waste a statement as well.
+                if !guessed_wrong {
+                    self.remember(Some(snapshot), &written);
+                }
                 return Ok((value, written));
             }
             lost = Some(change);

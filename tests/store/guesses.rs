@@ -10,6 +10,7 @@ use crate::tickets::{self, Data, Event, Id, Ticket, note, notes, reply};
 on_both_databases![
     a_plain_transition_after_our_own_write_needs_no_read,
     the_oldest_and_the_largest_instances_are_read_again,
+    an_instance_that_is_quiet_or_shared_is_read_again,
     what_another_process_wrote_is_built_on,
     what_another_process_deferred_or_held_counts,
     a_refusal_is_never_taken_from_a_guess,
@@ -34,7 +35,7 @@ async fn is_read(store: &Store, id: Id) -> bool {
 }
 
 async fn a_plain_transition_after_our_own_write_needs_no_read(db: Database) {
-    let (store, other) = (&db.store, db.other_process().await);
+    let (store, other) = (&db.with_clock().0, db.other_process().await);
     let saved = store.save(tickets::new_ticket()).await.unwrap();
     let saved = store.save(saved.assign()).await.unwrap().id();
     let created = store.create(tickets::new_ticket(), "cart").await.unwrap().into_any().id();
@@ -52,7 +53,7 @@ async fn a_plain_transition_after_our_own_write_needs_no_read(db: Database) {
 }
 
 async fn the_oldest_and_the_largest_instances_are_read_again(db: Database) {
-    let store = &db.store;
+    let store = &db.with_clock().0;
     let open = async |bytes: usize| {
         let ticket = Ticket::new(Data { notes: vec!["x".repeat(bytes)], ..Data::default() });
         store.save(ticket).await.unwrap().id()
@@ -71,6 +72,21 @@ async fn the_oldest_and_the_largest_instances_are_read_again(db: Database) {
 
     assert!(is_read(store, earlier[100]).await && is_read(store, large).await);
     assert!(!is_read(store, earlier[800]).await);
+}
+
+async fn an_instance_that_is_quiet_or_shared_is_read_again(db: Database) {
+    let ((store, clock), other) = (db.with_clock(), db.other_process().await);
+    let quiet = tickets::open(&store).await;
+    clock.jump(Duration::from_secs(6));
+    let recent = tickets::open(&store).await;
+    clock.jump(Duration::from_secs(6));
+    let shared = tickets::open(&store).await;
+    other.deliver(shared, note("theirs")).await.unwrap();
+    store.deliver(shared, note("ours")).await.unwrap();
+    break_reads(&db).await;
+
+    assert!(is_read(&store, quiet).await && is_read(&store, shared).await);
+    assert!(!is_read(&store, recent).await);
 }
 
 async fn what_another_process_wrote_is_built_on(db: Database) {
